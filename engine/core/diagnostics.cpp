@@ -1,0 +1,87 @@
+#include "core/diagnostics.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/json.hpp"
+#include "core/limits.hpp"
+
+namespace roux {
+namespace {
+
+void add_help(Diagnostic& diagnostic, std::string help) {
+  if (!help.empty()) diagnostic.help.push_back(std::move(help));
+}
+
+}  // namespace
+
+Diagnostic make_diagnostic(Origin origin, std::string message) {
+  Excerpt quoted_line = excerpt(origin);
+  Diagnostic diagnostic;
+  diagnostic.message = std::move(message);
+  diagnostic.position = origin.position();
+  diagnostic.source_line = std::move(quoted_line.text);
+  diagnostic.caret = quoted_line.caret;
+  return diagnostic;
+}
+
+void fail(Origin origin, std::string message, std::string help) {
+  Diagnostic diagnostic = make_diagnostic(origin, std::move(message));
+  add_help(diagnostic, std::move(help));
+  throw Error({std::move(diagnostic)});
+}
+
+bool Diagnostics::full() const { return list_.size() > limits::errors_shown; }
+
+Diagnostic& Diagnostics::error(Origin origin, std::string message, std::string help) {
+  Diagnostic& added = add(full() ? Diagnostic() : make_diagnostic(origin, std::move(message)));
+  add_help(added, std::move(help));
+  return added;
+}
+
+Diagnostic& Diagnostics::add(Diagnostic diagnostic) {
+  const bool repeated = std::ranges::any_of(list_, [&](const Diagnostic& earlier) {
+    return earlier.position == diagnostic.position && earlier.message == diagnostic.message;
+  });
+  if (!repeated && list_.size() < limits::errors_shown) return list_.emplace_back(std::move(diagnostic));
+  if (!repeated && !full()) list_.push_back(make_diagnostic({}, "more errors follow; fix these first"));
+  return dropped_ = {};
+}
+
+void Diagnostics::add(const std::vector<Diagnostic>& diagnostics) {
+  for (const Diagnostic& diagnostic : diagnostics) add(diagnostic);
+}
+
+void Diagnostics::sort_by_position() {
+  std::ranges::stable_sort(list_, {}, [](const Diagnostic& diagnostic) {
+    return std::tuple(diagnostic.position.file.empty(), diagnostic.position.line, diagnostic.position.column);
+  });
+}
+
+void Diagnostics::throw_if_any() const {
+  if (!list_.empty()) throw Error(list_);
+}
+
+struct Error::State {
+  std::vector<Diagnostic> diagnostics;
+  std::string text;
+};
+
+Error::Error(std::vector<Diagnostic> diagnostics) {
+  std::string text(trim(render(diagnostics)));
+  state_ = std::make_shared<State>(State{std::move(diagnostics), std::move(text)});
+}
+
+Error::Error(std::string message, Position position)
+    : Error(std::vector<Diagnostic>{{.message = std::move(message), .position = std::move(position)}}) {}
+
+const std::vector<Diagnostic>& Error::diagnostics() const noexcept { return state_->diagnostics; }
+
+bool Error::breaks_rules() const noexcept {
+  return std::ranges::none_of(diagnostics(), [](const Diagnostic& diagnostic) { return diagnostic.rule.empty(); });
+}
+
+const char* Error::what() const noexcept { return state_->text.c_str(); }
+
+}  // namespace roux

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/origin.hpp"
+#include "core/text.hpp"
+#include "roux/diagnostic.hpp"
+
+namespace roux {
+
+Diagnostic make_diagnostic(Origin origin, std::string message);
+/// Throws an Error of one diagnostic.
+[[noreturn]] void fail(Origin origin, std::string message, std::string help = {});
+
+/// Collects independent errors, up to a limit.
+class Diagnostics {
+ public:
+  /// The reference is good until the next call.
+  Diagnostic& error(Origin origin, std::string message, std::string help = {});
+  Diagnostic& add(Diagnostic diagnostic);
+  void add(const std::vector<Diagnostic>& diagnostics);
+
+  bool empty() const { return list_.empty(); }
+  /// Further errors are dropped, so there is no use in working out their help.
+  bool full() const;
+  const std::vector<Diagnostic>& list() const { return list_; }
+  void sort_by_position();
+  void throw_if_any() const;
+
+ private:
+  std::vector<Diagnostic> list_;
+  Diagnostic dropped_;
+};
+
+}  // namespace roux

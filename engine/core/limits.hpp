@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+
+// Every limit on input. docs/limits.md states them for users.
+namespace roux::limits {
+
+constexpr std::size_t kibibyte = 1024;
+constexpr std::size_t mebibyte = 1024 * kibibyte;
+
+constexpr std::size_t file_bytes = 4 * mebibyte;
+constexpr std::size_t keys_in_file = 100'000;  // toml++ is quadratic in the tables of a file
+constexpr std::size_t nesting = 64;
+constexpr std::size_t yaml_nodes = 500'000;  // with aliases expanded
+constexpr std::size_t yaml_anchors = 10'000;
+constexpr std::size_t entries_in_root = 1'000'000;
+constexpr std::size_t formula_bytes = 64 * kibibyte;
+constexpr std::size_t formula_depth = 100;
+constexpr std::size_t plan_steps = 100'000;
+constexpr std::size_t plan_writes = 1'000'000;
+constexpr std::size_t aliases_in_plan = 64;
+constexpr std::size_t value_bytes = 16 * mebibyte;
+constexpr std::size_t work_bytes = 256 * mebibyte;  // built or compared by the formulas of one config
+constexpr std::size_t layout_items = 100'000;
+constexpr std::size_t errors_shown = 50;
+
+}  // namespace roux::limits

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "roux/diagnostic.hpp"
+
+namespace roux {
+
+constexpr std::string_view request_path = "<request>";
+
+/// The text of a file or of a request.
+struct Source {
+  std::string path;
+  std::string text;
+  /// Tells the names whose values a diagnostic must not quote.
+  bool (*names_secret)(std::string_view word) = nullptr;
+};
+
+/// Where something was written. The source outlives it.
+struct Origin {
+  const Source* source = nullptr;
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+
+  Position position() const { return source == nullptr ? Position() : Position{source->path, line, column}; }
+  bool before(const Origin& other) const { return line != other.line ? line < other.line : column < other.column; }
+};
+
+/// The place of a byte in the source.
+Origin origin_at(const Source& source, std::size_t offset);
+
+struct Excerpt {
+  std::string text;
+  std::uint32_t caret = 0;
+  bool hides_secret = false;
+};
+
+/// The origin's line, cut down to the part around the column, with any secret masked.
+Excerpt excerpt(Origin origin);
+
+}  // namespace roux

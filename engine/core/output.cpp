@@ -1,0 +1,99 @@
+#include "core/output.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "core/text.hpp"
+
+namespace roux {
+namespace {
+
+/// The code point at the start of `text` and its size, if one of the formats cannot hold it as it is.
+std::pair<unsigned, std::size_t> code_point_to_escape(std::string_view text) {
+  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
+  if (byte(0) < 0x20 || byte(0) == 0x7F) return {byte(0), 1};
+  if (byte(0) == 0xC2 && byte(1) >= 0x80 && byte(1) < 0xA0) return {byte(1), 2};
+  if (byte(0) == 0xE2 || byte(0) == 0xEF) {
+    const unsigned code = (byte(0) & 0xFU) << 12U | (byte(1) & 0x3FU) << 6U | (byte(2) & 0x3FU);
+    if (code == 0x2028 || code == 0x2029 || code == 0xFEFF || code >= 0xFFFE) return {code, 3};
+  }
+  return {0, 0};
+}
+
+bool only_word_characters_or(std::string_view text, std::string_view others) {
+  return !text.empty() && std::ranges::all_of(text, [&](char c) {
+    return is_word_character(c) || others.find(c) != std::string_view::npos;
+  });
+}
+
+}  // namespace
+
+void Output::integer(std::int64_t number) {
+  constexpr std::size_t most = 20;
+  char* start = claim(most);
+  used_ -= static_cast<std::size_t>(start + most - std::to_chars(start, start + most, number).ptr);
+}
+
+void Output::real(double number) {
+  if (std::isnan(number)) {
+    *this << "nan";
+    return;
+  }
+  const double size = std::abs(number);
+  const bool fixed = size == 0 || (size >= 1e-4 && size < 1e16);
+  std::array<char, 32> digits{};
+  const auto format = fixed ? std::chars_format::fixed : std::chars_format::scientific;
+  const std::string_view text(digits.data(), std::to_chars(digits.begin(), digits.end(), number, format).ptr);
+  *this << text;
+  if (fixed && text.find('.') == std::string_view::npos) *this << ".0";
+}
+
+void Output::quoted(std::string_view text) {
+  *this << '"';
+  while (true) {
+    const auto* special =
+        std::ranges::find_if(text, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; });
+    *this << std::string_view(text.begin(), special);
+    text = std::string_view(special, text.end());
+    if (text.empty()) break;
+    const auto [code, size] = code_point_to_escape(text);
+    if (text[0] == '"' || text[0] == '\\') {
+      *this << '\\' << text[0];
+    } else if (size == 0) {
+      *this << text[0];
+    } else if (code == '\n' || code == '\t') {
+      *this << (code == '\n' ? "\\n" : "\\t");
+    } else {
+      *this << fmt::format("\\u{:04x}", code);
+    }
+    text.remove_prefix(std::clamp<std::size_t>(size, 1, text.size()));
+  }
+  *this << '"';
+}
+
+std::string float_text(double number) {
+  Output out;
+  out.real(number);
+  return out.take();
+}
+
+std::string quoted(std::string_view text) {
+  Output out;
+  out.quoted(text);
+  return out.take();
+}
+
+std::string shell_word(std::string_view text) {
+  if (only_word_characters_or(text, "-+./:,=@%") && text[0] != '=') return std::string(text);
+  return "'" + replace_all(text, "'", "'\\''") + "'";
+}
+
+std::string toml_key(std::string_view part) {
+  return only_word_characters_or(part, "-") ? std::string(part) : quoted(part);
+}
+
+}  // namespace roux

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace roux {
+
+/// Builds text. Unlike std::string's, its appends are inlined, which halves the time to emit a config.
+class Output {
+ public:
+  explicit Output(std::size_t expected_size = 64) : text_(expected_size, '\0') {}
+
+  Output& operator<<(std::string_view text) {
+    if (!text.empty()) std::memcpy(claim(text.size()), text.data(), text.size());
+    return *this;
+  }
+  Output& operator<<(char c) {
+    *claim(1) = c;
+    return *this;
+  }
+  void spaces(std::size_t count) { std::memset(claim(count), ' ', count); }
+
+  void integer(std::int64_t number);
+  /// As Python's repr prints it.
+  void real(double number);
+  /// In double quotes, with only the escapes that JSON, TOML and YAML share.
+  void quoted(std::string_view text);
+
+  std::size_t size() const { return used_; }
+  std::string take() {
+    text_.resize(used_);
+    used_ = 0;
+    return std::move(text_);
+  }
+
+ private:
+  char* claim(std::size_t count) {
+    if (count > text_.size() - used_) text_.resize(2 * (used_ + count));
+    used_ += count;
+    return &text_[used_ - count];
+  }
+
+  std::string text_;
+  std::size_t used_ = 0;
+};
+
+std::string float_text(double number);
+std::string quoted(std::string_view text);
+/// One word for a POSIX shell, quoted unless it is plain.
+std::string shell_word(std::string_view text);
+/// One part of a dotted TOML key, quoted unless it is bare.
+std::string toml_key(std::string_view part);
+
+}  // namespace roux

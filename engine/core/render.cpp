@@ -1,0 +1,83 @@
+// Diagnostics as text and as JSON.
+#include <fmt/core.h>
+
+#include "core/json.hpp"
+#include "core/origin.hpp"
+#include "core/text.hpp"
+#include "roux/diagnostic.hpp"
+
+namespace roux {
+namespace {
+
+std::string_view name_of(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
+
+std::string place(const Position& position) {
+  if (position.file.empty()) return "roux";
+  if (position.line == 0) return printable(position.file);
+  return fmt::format("{}:{}:{}", printable(position.file), position.line, position.column);
+}
+
+/// Keeps the line's tabs, so that the caret lines up at any tab width.
+std::string caret_line(const Diagnostic& diagnostic) {
+  const std::string_view line = diagnostic.source_line;
+  std::string padding;
+  for (const char c : line.substr(0, offset_of_code_point(line, diagnostic.caret - 1))) {
+    if (!continues_code_point(c)) padding += c == '\t' ? '\t' : ' ';
+  }
+  return padding + '^';
+}
+
+void write_notes(Json& json, std::string_view name, const std::vector<Note>& notes) {
+  json.key(name).begin_array();
+  for (const Note& note : notes) json.begin_object().field("message", note.message).position(note.position).end();
+  json.end();
+}
+
+}  // namespace
+
+std::string Position::text() const {
+  return line == 0 || file == request_path ? printable(file) : fmt::format("{}:{}", printable(file), line);
+}
+
+std::string render(std::span<const Diagnostic> diagnostics) {
+  Output out;
+  for (const Diagnostic& diagnostic : diagnostics) {
+    out << place(diagnostic.position) << ": " << name_of(diagnostic.severity) << ": " << printable(diagnostic.message);
+    out << (diagnostic.rule.empty() ? "" : " [" + diagnostic.rule + "]") << '\n';
+    if (!diagnostic.source_line.empty()) {
+      out << "  | " << diagnostic.source_line << "\n  | " << caret_line(diagnostic) << '\n';
+    }
+    for (const Note& note : diagnostic.notes) {
+      out << "  note: " << printable(note.message);
+      out << (note.position.file.empty() ? "" : " (" + note.position.text() + ")") << '\n';
+    }
+    for (const Note& link : diagnostic.chain) {
+      out << "  via: " << printable(link.message);
+      out << (link.position.file.empty() ? "" : " (" + link.position.text() + ")") << '\n';
+    }
+    for (const std::string& help : diagnostic.help) out << "  help: " << printable(help) << '\n';
+  }
+  return out.take();
+}
+
+std::string to_json(std::span<const Diagnostic> diagnostics) {
+  Json json;
+  json.begin_array();
+  for (const Diagnostic& diagnostic : diagnostics) {
+    json.begin_object().field("severity", name_of(diagnostic.severity));
+    json.field("rule", diagnostic.rule.empty() ? Value::null() : Value::text(diagnostic.rule));
+    json.field("message", diagnostic.message).position(diagnostic.position);
+    json.field("source_line", diagnostic.source_line);
+    write_notes(json, "notes", diagnostic.notes);
+    write_notes(json, "chain", diagnostic.chain);
+    json.texts("help", diagnostic.help).key("suggestions").begin_array();
+    for (const Suggestion& suggestion : diagnostic.suggestions) {
+      json.begin_object().field("key", suggestion.key).key("value").raw(suggestion.json);
+      json.field("argument", suggestion.argument).end();
+    }
+    json.end().end();
+  }
+  return json.end().finish();
+}
+
+}  // namespace roux

@@ -1,0 +1,116 @@
+#include "core/values.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/json.hpp"
+#include "core/text.hpp"
+#include "roux/diagnostic.hpp"
+
+namespace roux {
+namespace {
+
+long double widen(Value number) {
+  static_assert(std::numeric_limits<long double>::digits >= 64, "every integer must convert exactly");
+  return number.kind() == Kind::integer ? static_cast<long double>(number.as_int()) : number.as_float();
+}
+
+std::weak_ordering order_numbers(Value left, Value right) {
+  const std::partial_ordering order = compare_numbers(left, right);
+  if (order == std::partial_ordering::unordered) return std::isnan(left.as_float()) <=> std::isnan(right.as_float());
+  return static_cast<int>(order > 0) <=> static_cast<int>(order < 0);
+}
+
+template <class Range, class Compare>
+std::weak_ordering order_ranges(const Range& left, const Range& right, Compare order) {
+  return std::lexicographical_compare_three_way(left.begin(), left.end(), right.begin(), right.end(), order);
+}
+
+}  // namespace
+
+std::string_view describe(Kind kind) {
+  constexpr std::array<std::string_view, 8> names = {"nothing", "null", "a boolean", "an integer",
+                                                     "a float", "text", "a list",    "a table"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+void Value::throw_wrong_kind(Kind wanted) const {
+  throw Error(fmt::format("expected {}, found {}", describe(wanted), describe(kind_)));
+}
+
+Value Value::operator[](std::string_view key) const {
+  if (!is_table()) return {};
+  const auto members = as_table();
+  const auto found = std::ranges::lower_bound(members, key, {}, &Member::key);
+  return found != members.end() && found->key == key ? found->value : Value();
+}
+
+std::string Value::json() const {
+  Output out;
+  write_json(out, *this);
+  return out.take();
+}
+
+std::partial_ordering compare_numbers(Value left, Value right) {
+  if (left.kind() == Kind::integer && right.kind() == Kind::integer) return left.as_int() <=> right.as_int();
+  return widen(left) <=> widen(right);
+}
+
+std::weak_ordering compare(Value left, Value right) {
+  if (left.is_number() && right.is_number()) return order_numbers(left, right);
+  if (left.kind() != right.kind()) return left.kind() <=> right.kind();
+  switch (left.kind()) {
+    case Kind::boolean: return left.as_bool() <=> right.as_bool();
+    case Kind::text: return left.as_text() <=> right.as_text();
+    case Kind::list: return order_ranges(left.as_list(), right.as_list(), compare);
+    case Kind::table:
+      return order_ranges(left.as_table(), right.as_table(), [](const Member& a, const Member& b) {
+        return a.key != b.key ? std::weak_ordering(a.key <=> b.key) : compare(a.value, b.value);
+      });
+    default: return std::weak_ordering::equivalent;
+  }
+}
+
+bool operator==(Value left, Value right) { return compare(left, right) == 0; }
+
+bool identical(Value left, Value right) {
+  if (left.kind() != right.kind()) return false;
+  switch (left.kind()) {
+    case Kind::real:
+      return left == right && (left.as_float() != 0 || std::signbit(left.as_float()) == std::signbit(right.as_float()));
+    case Kind::list: return std::ranges::equal(left.as_list(), right.as_list(), identical);
+    case Kind::table:
+      return std::ranges::equal(left.as_table(), right.as_table(), [](const Member& a, const Member& b) {
+        return a.key == b.key && identical(a.value, b.value);
+      });
+    default: return left == right;
+  }
+}
+
+Value follow(Value value, Path path) {
+  for (const std::string_view part : path) {
+    if (value.is_list()) {
+      const auto index = static_cast<std::size_t>(plain_integer(part).value_or(-1));
+      value = index < value.as_list().size() ? value.as_list()[index] : Value();
+    } else {
+      value = value[part];
+    }
+  }
+  return value;
+}
+
+bool overlap(Path one, Path other) {
+  const std::size_t shared = std::min(one.size(), other.size());
+  return std::ranges::equal(one.first(shared), other.first(shared));
+}
+
+Value make_table(Arena& arena, std::span<const Member> members) {
+  const auto kept = arena.copy(members);
+  std::ranges::sort(kept, {}, &Member::key);
+  return Value::table(kept.data(), kept.size());
+}
+
+}  // namespace roux

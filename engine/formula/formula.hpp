@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/arena.hpp"
+#include "roux/value.hpp"
+
+namespace roux {
+
+enum class Op : std::uint8_t {
+  constant,
+  // Names, which a Scope reads.
+  slot,      ///< A key, section or param of the schema; `id` is its slot.
+  written,   ///< The same, as it was before start-up.
+  variable,  ///< An environment variable; `value` is its name.
+  param,     ///< A param that a recipe declares; `value` is its name.
+  term,      ///< A named formula of the schema; `id` is its index.
+  // The rest.
+  local,  ///< A comprehension's variable; `id` counts the comprehensions between here and its own.
+  field,  ///< The member `value` of its argument.
+  list,
+  comprehension,  ///< Arguments: source, item and, if there is one, condition.
+  index,
+  slice,
+  call,  ///< `id` is the function.
+  conditional,
+  logical_and,
+  logical_or,
+  logical_not,
+  negate,
+  plus,
+  add,
+  subtract,
+  multiply,
+  divide,
+  floor_divide,
+  modulo,
+  chain,  ///< `a < b < c`: the first operand, then comparisons of one argument each.
+  equal,
+  not_equal,
+  less,
+  less_equal,
+  greater,
+  greater_equal,
+  in,
+  not_in,
+};
+
+/// A node of a compiled formula. Plain data, so that the schema's formulas can be compile-time constants.
+struct Expr {
+  Op op = Op::constant;
+  std::uint8_t depth = 1;
+  std::uint16_t count = 0;
+  std::uint32_t id = 0;
+  const Expr* first = nullptr;
+  Value value;
+
+  std::span<const Expr> arguments() const { return {first, count}; }
+  bool is_name() const { return op >= Op::slot && op <= Op::term; }
+};
+
+struct Formula {
+  const Expr* root = nullptr;
+  std::string_view text;
+
+  explicit operator bool() const { return root != nullptr; }
+};
+
+/// A formula that cannot be compiled or evaluated. Whoever catches it knows the position.
+struct FormulaError {
+  std::string message;
+  std::string help;
+  std::size_t offset = 0;  ///< In the formula's text; known only when compiling.
+};
+
+/// Turns the parts of a dotted name into a node, or throws FormulaError. The parts live in the arena.
+using Binder = std::function<Expr(std::span<const std::string_view> parts)>;
+
+/// Throws FormulaError.
+Formula compile_formula(std::string_view text, const Binder& bind, Arena& arena);
+
+/// A node that reads `parts` inside what `owner` gives.
+Expr with_fields(Expr owner, std::span<const std::string_view> parts, Arena& arena);
+
+/// Calls `visit` for each name in the formula, left to right.
+void for_each_name(const Expr& expr, const std::function<void(const Expr&)>& visit);
+
+}  // namespace roux

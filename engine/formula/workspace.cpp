@@ -1,0 +1,67 @@
+#include "formula/workspace.hpp"
+
+#include <fmt/core.h>
+
+#include "core/values.hpp"
+#include "formula/formula.hpp"
+
+namespace roux {
+namespace {
+
+void refuse_if_large(std::size_t bytes) {
+  if (bytes <= limits::value_bytes) return;
+  throw FormulaError{
+      fmt::format("the value is larger than the limit of {} MiB", limits::value_bytes / limits::mebibyte)};
+}
+
+void add_weight(Value value, std::size_t depth, std::size_t& total) {
+  if (depth > limits::nesting)
+    throw FormulaError{fmt::format("the value nests deeper than the limit of {}", limits::nesting)};
+  total += sizeof(Value) + (value.is_text() ? value.as_text().size() : 0);
+  refuse_if_large(total);
+  if (value.is_list()) {
+    for (const Value item : value.as_list()) add_weight(item, depth + 1, total);
+  } else if (value.is_table()) {
+    for (const Member& member : value.as_table()) {
+      total += member.key.size();
+      add_weight(member.value, depth + 1, total);
+    }
+  }
+}
+
+}  // namespace
+
+void Workspace::refuse_work() {
+  left_ = 0;
+  throw FormulaError{fmt::format("the formulas build and compare more than the limit of {} MiB in all",
+                                 limits::work_bytes / limits::mebibyte)};
+}
+
+void Workspace::reserve(std::size_t bytes) {
+  refuse_if_large(bytes);
+  charge(bytes);
+}
+
+std::size_t Workspace::weigh_parts(Value value) {
+  std::size_t total = 0;
+  try {
+    add_weight(value, 0, total);
+  } catch (const FormulaError&) {
+    charge(total);
+    throw;
+  }
+  charge(total);
+  return total;
+}
+
+Value Workspace::text(std::string_view text) {
+  reserve(text.size());
+  return make_text(arena_, text);
+}
+
+Value Workspace::list(std::span<const Value> items) {
+  weigh(Value::list(items));
+  return make_list(arena_, items);
+}
+
+}  // namespace roux

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "roux/export.h"
+
+namespace roux {
+
+/// A place in a file. `file` is "<request>" for a request, and empty where there is no place.
+struct ROUX_API Position {
+  std::string file;
+  std::uint32_t line = 0;    ///< From 1; 0 for the file as a whole.
+  std::uint32_t column = 0;  ///< From 1, in code points.
+
+  /// "file:line", or as much of it as there is.
+  std::string text() const;
+  bool operator==(const Position&) const = default;
+};
+
+struct Note {
+  Position position;
+  std::string message;
+};
+
+/// A value with which a broken rule has been seen to pass.
+struct Suggestion {
+  std::string key;
+  std::string json;      ///< The value.
+  std::string argument;  ///< The command-line word that asks for it, not quoted for a shell.
+};
+
+enum class Severity : std::uint8_t { error, warning };
+
+/// One fault, as data. Secrets are already masked.
+struct Diagnostic {
+  Severity severity = Severity::error;
+  std::string rule;  ///< The id of the rule or lint; empty for bad input.
+  std::string message;
+  Position position;
+  std::string source_line;  ///< Shortened if it is long.
+  std::uint32_t caret = 0;  ///< The column in `source_line`.
+  std::vector<Note> notes;  ///< The values involved, or the other side of a conflict.
+  std::vector<Note> chain;  ///< The files that led here, nearest first.
+  std::vector<std::string> help;
+  std::vector<Suggestion> suggestions;
+};
+
+/// With control characters spelt out, so that the text stays on its line and cannot steer a terminal.
+ROUX_API std::string printable(std::string_view text);
+
+/// `file:line:column: error: …`, with the source line, a caret, notes and help.
+ROUX_API std::string render(std::span<const Diagnostic> diagnostics);
+/// A JSON array.
+ROUX_API std::string to_json(std::span<const Diagnostic> diagnostics);
+
+/// What the library throws, besides std::bad_alloc. `what()` is the rendered diagnostics.
+class ROUX_API Error : public std::exception {
+ public:
+  explicit Error(std::vector<Diagnostic> diagnostics);
+  explicit Error(std::string message, Position position = {});
+
+  const std::vector<Diagnostic>& diagnostics() const noexcept;
+  /// True if the input was sound and the config breaks rules; false for bad input.
+  bool breaks_rules() const noexcept;
+  const char* what() const noexcept override;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace roux

@@ -1,0 +1,230 @@
+#include "source/yaml.hpp"
+
+#include <fmt/core.h>
+#include <yaml.h>
+
+#include <map>
+#include <new>
+#include <set>
+#include <vector>
+
+#include "core/diagnostics.hpp"
+#include "core/limits.hpp"
+#include "core/values.hpp"
+
+namespace roux {
+namespace {
+
+// NOLINTBEGIN(cppcoreguidelines-pro-type-reinterpret-cast): libyaml's text is unsigned
+std::string_view view(const yaml_char_t* text) { return text == nullptr ? "" : reinterpret_cast<const char*>(text); }
+std::string_view view(const yaml_char_t* text, std::size_t size) { return {reinterpret_cast<const char*>(text), size}; }
+const yaml_char_t* bytes(const std::string& text) { return reinterpret_cast<const yaml_char_t*>(text.data()); }
+// NOLINTEND(cppcoreguidelines-pro-type-reinterpret-cast)
+
+class Reader {
+ public:
+  Reader(const Source& source, Arena& arena) : source_(source), arena_(arena) {
+    if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
+    yaml_parser_set_input_string(&parser_, bytes(source.text), source.text.size());
+  }
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader() {
+    yaml_event_delete(&event_);
+    yaml_parser_delete(&parser_);
+  }
+
+  Node document() {
+    refuse_many_directives();
+    advance();
+    if (advance() == YAML_STREAM_END_EVENT) fail({&source_}, "the file holds no YAML document");
+    advance();
+    const Node top = node(0);
+    advance();
+    if (advance() != YAML_STREAM_END_EVENT) fail(here(), "the file holds more than one YAML document");
+    return top;
+  }
+
+ private:
+  /// What an alias stands for, once expanded.
+  struct Extent {
+    std::size_t nodes = 0;
+    std::size_t bytes = 0;
+    std::size_t depth = 0;
+  };
+  struct Anchored {
+    Node node;
+    Extent extent;
+  };
+
+  /// libyaml takes time quadratic in their number.
+  void refuse_many_directives() const {
+    if (split(source_.text, "%TAG").size() > limits::yaml_anchors) {
+      fail({&source_}, fmt::format("the file has more than the limit of {} %TAG directives", limits::yaml_anchors));
+    }
+  }
+
+  Origin at(const yaml_mark_t& mark) const {
+    return {&source_, static_cast<std::uint32_t>(mark.line + 1), static_cast<std::uint32_t>(mark.column + 1)};
+  }
+  Origin here() const { return at(event_.start_mark); }
+
+  yaml_event_type_t advance() {
+    yaml_event_delete(&event_);
+    if (yaml_parser_parse(&parser_, &event_) != 0) return event_.type;
+    if (parser_.problem == nullptr) throw std::bad_alloc();
+    const Origin origin =
+        parser_.error == YAML_READER_ERROR ? origin_at(source_, parser_.problem_offset) : at(parser_.problem_mark);
+    Diagnostic diagnostic = make_diagnostic(origin, fmt::format("invalid YAML: {}", parser_.problem));
+    if (diagnostic.source_line.find('\t') < diagnostic.source_line.find_first_not_of(" \t")) {
+      diagnostic.help.emplace_back("YAML is indented with spaces, never tabs");
+    }
+    throw Error({std::move(diagnostic)});
+  }
+
+  void grow(Extent extent) {
+    total_.nodes += extent.nodes;
+    total_.bytes += extent.bytes;
+    total_.depth = std::max(total_.depth, extent.depth);
+    if (extent.depth > limits::nesting)
+      fail(here(), fmt::format("values nest deeper than the limit of {}", limits::nesting));
+    if (total_.nodes > limits::yaml_nodes || total_.bytes > limits::value_bytes) {
+      fail(here(), fmt::format("with its aliases expanded, the file is past the limit of {} values or {} MiB",
+                               limits::yaml_nodes, limits::value_bytes / limits::mebibyte));
+    }
+  }
+
+  Node node(std::size_t depth) {
+    if (event_.type == YAML_ALIAS_EVENT) return alias(depth);
+    const Extent before = total_;
+    total_.depth = 0;
+    grow({1, 0, depth});
+    Node made{.key_origin = here(), .origin = here()};
+    std::string_view anchor;
+    if (event_.type == YAML_SCALAR_EVENT) {
+      anchor = keep_anchor(event_.data.scalar.anchor);
+      made.value = scalar();
+    } else if (event_.type == YAML_SEQUENCE_START_EVENT) {
+      anchor = keep_anchor(event_.data.sequence_start.anchor);
+      expect_tag(event_.data.sequence_start.tag, {"", "seq", "python/tuple", "python/list"});
+      sequence(made, depth);
+    } else {
+      anchor = keep_anchor(event_.data.mapping_start.anchor);
+      expect_tag(event_.data.mapping_start.tag, {"", "map", "python/dict"});
+      mapping(made, depth);
+    }
+    if (!anchor.empty()) {
+      anchors_[anchor] = {made, {total_.nodes - before.nodes, total_.bytes - before.bytes, total_.depth - depth}};
+    }
+    total_.depth = std::max(total_.depth, before.depth);
+    return made;
+  }
+
+  std::string_view keep_anchor(const yaml_char_t* anchor) {
+    if (anchor == nullptr) return {};
+    if (anchors_.size() >= limits::yaml_anchors) {
+      fail(here(), fmt::format("the file has more than the limit of {} anchors", limits::yaml_anchors));
+    }
+    return arena_.text(view(anchor));
+  }
+
+  Node alias(std::size_t depth) {
+    const auto found = anchors_.find(view(event_.data.alias.anchor));
+    if (found == anchors_.end()) fail(here(), "this alias names no anchor that ends before it");
+    const Extent extent = found->second.extent;
+    grow({extent.nodes, extent.bytes, extent.depth + depth});
+    Node copy = found->second.node;
+    copy.key = {};
+    copy.key_origin = here();
+    return copy;
+  }
+
+  std::string_view expect_tag(const yaml_char_t* given, std::initializer_list<std::string_view> known) const {
+    constexpr std::string_view standard = "tag:yaml.org,2002:";
+    std::string_view tag = view(given);
+    if (tag.starts_with(standard)) tag.remove_prefix(standard.size());
+    if (std::ranges::find(known, tag) == known.end()) {
+      fail(here(), fmt::format("the YAML tag `{}` is not plain data, and roux runs no Python", shorten(tag)));
+    }
+    return tag;
+  }
+
+  std::string_view scalar_text() {
+    const std::string_view text = view(event_.data.scalar.value, event_.data.scalar.length);
+    grow({0, text.size(), 0});
+    return arena_.text(text);
+  }
+
+  Value scalar() {
+    const std::string_view tag = expect_tag(event_.data.scalar.tag, {"", "!", "str", "int", "float", "bool", "null"});
+    const std::string_view text = scalar_text();
+    if (tag == "str" || (tag.empty() && event_.data.scalar.style != YAML_PLAIN_SCALAR_STYLE)) return Value::text(text);
+    const Value value = type_yaml_scalar(text);
+    if (tag == "float" && value.kind() != Kind::real) {
+      if (const auto number = parse_float(text)) return Value::real(*number);
+    }
+    if (value.is_absent()) fail(here(), "this integer does not fit in 64 bits");
+    const bool fits = tag.size() < 2 || (tag == "int" && value.kind() == Kind::integer) ||
+                      (tag == "null" && value.is_null()) || (tag == "float" && value.kind() == Kind::real) ||
+                      (tag == "bool" && value.kind() == Kind::boolean);
+    if (!fits) fail(here(), fmt::format("this value does not fit its tag `{}`", tag));
+    return value;
+  }
+
+  void sequence(Node& list, std::size_t depth) {
+    std::vector<Node> items;
+    while (advance() != YAML_SEQUENCE_END_EVENT) items.push_back(node(depth + 1));
+    adopt(list, Kind::list, arena_.copy(items), arena_);
+  }
+
+  void mapping(Node& table, std::size_t depth) {
+    std::vector<Node> members;
+    std::vector<Node> merged;
+    while (advance() != YAML_MAPPING_END_EVENT) {
+      const Origin key_origin = here();
+      if (event_.type != YAML_SCALAR_EVENT) fail(key_origin, "a key must be text or a number");
+      const std::string_view key = scalar_text();
+      const bool merges = key == "<<" && event_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+      advance();
+      Node& member = (merges ? merged : members).emplace_back(node(depth + 1));
+      member.key = key;
+      member.key_origin = key_origin;
+    }
+    std::ranges::stable_sort(members, {}, &Node::key);
+    if (const auto twice = std::ranges::adjacent_find(members, {}, &Node::key); twice != members.end()) {
+      Diagnostic diagnostic =
+          make_diagnostic(twice[1].key_origin, fmt::format("the key `{}` stands twice", shorten(twice->key)));
+      diagnostic.notes.push_back({twice->key_origin.position(), "it first stands here"});
+      throw Error({std::move(diagnostic)});
+    }
+    if (!merged.empty()) merge(merged, members);
+    adopt(table, Kind::table, arena_.copy(members), arena_);
+  }
+
+  /// YAML's `<<`: a mapping's own keys win, then those of the first mapping listed.
+  static void merge(const std::vector<Node>& merged, std::vector<Node>& members) {
+    std::set<std::string_view> taken;
+    for (const Node& member : members) taken.insert(member.key);
+    for (auto given = merged.rbegin(); given != merged.rend(); ++given) {
+      for (const Node& source : given->value.is_list() ? given->children() : std::span(&*given, 1)) {
+        if (!source.value.is_table()) fail(given->key_origin, "`<<` takes a mapping or a list of mappings");
+        for (const Node& member : source.children()) {
+          if (taken.insert(member.key).second) members.push_back(member);
+        }
+      }
+    }
+  }
+
+  const Source& source_;
+  Arena& arena_;
+  yaml_parser_t parser_{};
+  yaml_event_t event_{};
+  std::map<std::string_view, Anchored> anchors_;
+  Extent total_;
+};
+
+}  // namespace
+
+Node parse_yaml(const Source& source, Arena& arena) { return Reader(source, arena).document(); }
+
+}  // namespace roux
