@@ -1,0 +1,128 @@
+#include <fmt/core.h>
+
+#include <cmath>
+#include <map>
+
+#include "core/output.hpp"
+#include "core/text.hpp"
+#include "schema/compiler/loader.hpp"
+
+namespace roux {
+namespace {
+
+/// Each `code` gives a constant expression, and first declares the arrays that it points to.
+class Printer {
+ public:
+  std::string file(const Schema& s) {
+    const std::string whole = braces(s.target, s.started, s.integer_keys, list("Key", s.keys), s.config_end,
+                                     s.params_end, s.environment, s.gpu_count, s.scaled, list("Section", s.sections),
+                                     list("Enum", s.enums), list("ObjectClass", s.objects), list("Term", s.terms),
+                                     list("StartupStep", s.startup), list("Rule", s.rules))
+                                  .text;
+    return "// Generated from schema/.\n#include \"schema/schema.hpp\"\nnamespace roux {\nnamespace {\n"
+           "using namespace std::string_view_literals;\n" +
+           declarations_ + "}\nconstinit const Schema schema = " + whole + ";\n}\n";
+  }
+
+ private:
+  struct Code {
+    std::string text;
+  };
+
+  template <class... Parts>
+  Code braces(const Parts&... parts) {
+    return {"{" + join(std::vector<std::string>{code(parts).text...}, ", ") + "}"};
+  }
+
+  /// The name of an array of the items. Equal arrays are declared once.
+  template <class T>
+  Code array(std::string_view type, std::span<const T> items) {
+    if (items.empty()) return {"nullptr"};
+    std::string body;
+    for (const T& item : items) body += code(item).text + ",\n";
+    const auto [entry, is_new] = arrays_.emplace(std::string(type) + body, fmt::format("a{}", arrays_.size()));
+    if (is_new) declarations_ += fmt::format("constexpr {} {}[] = {{\n{}}};\n", type, entry->second, body);
+    return {entry->second};
+  }
+
+  template <class T>
+  Code list(std::string_view type, std::span<const T> items) {
+    return items.empty() ? Code{"{}"} : array(type, items);
+  }
+
+  static Code code(const Code& done) { return done; }
+  static Code code(bool value) { return {value ? "true" : "false"}; }
+  static Code code(std::uint8_t value) { return {std::to_string(value)}; }
+  static Code code(std::uint16_t value) { return {std::to_string(value)}; }
+  static Code code(std::uint32_t value) { return {std::to_string(value) + "U"}; }
+  static Code code(Op op) { return {fmt::format("Op{{{}}}", static_cast<int>(op))}; }
+  static Code code(Key::Role role) { return {fmt::format("Key::Role{{{}}}", static_cast<int>(role))}; }
+
+  static Code code(std::string_view text) {
+    std::string literal = "\"";
+    for (const char c : text) {
+      const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
+      literal += plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+    }
+    return {literal + "\"sv"};
+  }
+
+  Code code(Value value) {
+    switch (value.kind()) {
+      case Kind::absent: return {"Value()"};
+      case Kind::null: return {"Value::null()"};
+      case Kind::boolean: return {fmt::format("Value::boolean({})", value.as_bool())};
+      case Kind::integer: return {fmt::format("Value::integer({})", value.as_int())};
+      case Kind::real:
+        return {"Value::real(" +
+                replace_all(float_text(value.as_float()), "inf", "std::numeric_limits<double>::infinity()") + ")"};
+      case Kind::text: return {"Value::text(" + code(value.as_text()).text + ")"};
+      case Kind::list: return {"Value::list(" + list("Value", value.as_list()).text + ")"};
+      default:
+        return {fmt::format("Value::table({}, {})", array("Member", value.as_table()).text, value.as_table().size())};
+    }
+  }
+
+  Code code(const Member& m) { return braces(m.key, m.value); }
+  Code code(const Expr& e) { return braces(e.op, e.depth, e.count, e.id, array("Expr", e.arguments()), e.value); }
+  Code code(const Formula& f) { return braces(array("Expr", std::span(f.root, f ? 1 : 0)), f.text); }
+  Code code(const Type& t) { return braces(t.kinds, t.item_kinds); }
+  Code code(const Key& k) {
+    return braces(k.name, k.role, k.type, k.flags, k.section, k.leaf_start, list("Value", k.choices), k.doc);
+  }
+  Code code(const Class& c) {
+    return braces(c.name, c.target, c.nested_key, c.nested_target, list("Value", c.defaults), c.placements);
+  }
+  Code code(const Enum& e) { return braces(e.name, e.target, e.members); }
+  Code code(const Field& f) { return braces(f.name, f.type); }
+  Code code(const ObjectClass& o) { return braces(o.target, list("Field", o.fields)); }
+  Code code(const Term& t) { return braces(t.name, t.formula); }
+  Code code(const Assignment& a) { return braces(a.slot, a.formula, a.governor); }
+  Code code(const StartupStep& s) {
+    return braces(s.id, s.doc, s.when, list("Assignment", s.assignments), s.respelling, s.report_only);
+  }
+  Code code(const MessagePart& m) { return braces(m.text, m.formula); }
+  Code code(const Fix& f) { return braces(f.name, f.candidates); }
+
+  Code code(const Section& s) {
+    const Code classes = list("Class", s.classes);
+    const Code chosen = {s.default_class == nullptr
+                             ? "nullptr"
+                             : fmt::format("{} + {}", classes.text, s.default_class - s.classes.data())};
+    return braces(s.name, s.slot, s.end, s.class_slot, s.optional, s.takes_text, classes, chosen);
+  }
+
+  Code code(const Rule& r) {
+    return braces(r.id, r.topic, r.when, r.require, list("MessagePart", r.message), list("Fix", r.fixes),
+                  list("std::uint32_t", r.after));
+  }
+
+  std::map<std::string, std::string> arrays_;
+  std::string declarations_;
+};
+
+}  // namespace
+
+std::string print_as_code(const Schema& loaded) { return Printer().file(loaded); }
+
+}  // namespace roux

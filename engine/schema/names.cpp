@@ -1,0 +1,117 @@
+#include "schema/names.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/output.hpp"
+#include "core/text.hpp"
+
+namespace roux {
+namespace {
+
+Lookup refuse(std::string message, std::string help = {}) { return {{}, Problem{std::move(message), std::move(help)}}; }
+
+Lookup unknown(const Schema& in, Path parts) {
+  return refuse(fmt::format("unknown key `{}`", shorten(dotted(parts))), nearest_key(in, parts));
+}
+
+Lookup look_up_variable(Path parts) {
+  if (parts.size() > 2 || !is_identifier(parts[1])) {
+    return refuse(
+        fmt::format("`{}` is not a valid name for an environment variable", shorten(join(parts.subspan(1), "."))),
+        "a name has letters, digits and underscores, and does not start with a digit");
+  }
+  return {{Target::Space::variable, no_slot, parts[1], {}}, {}};
+}
+
+}  // namespace
+
+std::string dotted(Path parts) {
+  std::string name;
+  for (const std::string_view part : parts) name += (name.empty() ? "" : ".") + toml_key(part);
+  return name;
+}
+
+std::string nearest_key(const Schema& in, Path parts) {
+  const std::string typed = join(parts, ".");
+  const std::string_view leaf = std::string_view(typed).substr(typed.rfind('.') + 1);
+  const Section* section = in.section_of(in.find_top(parts[0]));
+  Nearest whole(typed);
+  Nearest here(leaf);
+  Nearest elsewhere(leaf);
+  for (const Key& key : in.keys.first(in.config_end)) {
+    const bool in_section =
+        section != nullptr && key.role == Key::Role::key && key.name.starts_with(std::string(section->name) + '.');
+    (in_section ? here : elsewhere).consider(key.leaf(), key.name);
+    if (section == nullptr) whole.consider(key.name);
+  }
+  if (whole.best() == typed) return "write it without the quotes, so that its dots separate the parts";
+  if (!whole.best().empty() && whole.distance() <= elsewhere.distance() + 2) return whole.hint();
+  return elsewhere.distance() < here.distance() && (here.best().empty() || elsewhere.distance() == 0) ? elsewhere.hint()
+                                                                                                      : here.hint();
+}
+
+Lookup look_up(const Schema& in, Path parts) {
+  Slot slot = in.find_top(parts[0]);
+  if (slot == no_slot) return unknown(in, parts);
+  std::size_t used = 1;
+  if (const Section* section = in.section_of(slot); section != nullptr && parts.size() > 1) {
+    if (slot == in.environment) return look_up_variable(parts);
+    slot = in.find_key(*section, parts[used++]);
+    if (slot == no_slot) return unknown(in, parts);
+  }
+  const Key& key = in.keys[slot];
+  if (parts.size() > used && !key.type.has(Type::object | Type::table | Type::list)) {
+    return refuse(fmt::format("`{}` has no field `{}`", key.name, shorten(parts[used])));
+  }
+  return {{Target::Space::slot, slot, {}, parts.subspan(used)}, {}};
+}
+
+Target param_target(const Schema& in, std::string_view name) {
+  const Slot slot = in.find_param(name);
+  return {slot == no_slot ? Target::Space::param : Target::Space::slot, slot, name, {}};
+}
+
+std::string name_of(const Schema& in, const Target& target) {
+  switch (target.space) {
+    case Target::Space::variable: return fmt::format("{}.{}", environment_section, target.name);
+    case Target::Space::param: return std::string(target.name);
+    default: return std::string(in.keys[target.slot].name) + (target.path.empty() ? "" : "." + dotted(target.path));
+  }
+}
+
+Expr bind_name(const Schema& in, Path parts, Arena& arena) {
+  if (parts.size() == 1 && in.find_top(parts[0]) == no_slot) {
+    const Slot slot = in.find_param(parts[0]);
+    return slot == no_slot ? Expr{.op = Op::param, .value = Value::text(parts[0])} : Expr{.op = Op::slot, .id = slot};
+  }
+  const auto [target, problem] = look_up(in, parts);
+  if (problem) throw FormulaError{problem->message, problem->help};
+  if (target.space == Target::Space::variable) return {.op = Op::variable, .value = Value::text(target.name)};
+  return with_fields({.op = Op::slot, .id = target.slot}, target.path, arena);
+}
+
+Target target_of(const Expr& name) {
+  if (name.op == Op::slot || name.op == Op::written) return {.slot = name.id};
+  return {name.op == Op::variable ? Target::Space::variable : Target::Space::param, no_slot, name.value.as_text(), {}};
+}
+
+bool is_secret_variable(std::string_view name) {
+  const std::string words = '_' + lower(name) + '_';
+  return std::ranges::any_of(std::initializer_list<std::string_view>{"_token_", "_secret_", "_password_", "_api_key_"},
+                             [&](std::string_view word) { return words.find(word) != std::string::npos; });
+}
+
+bool is_secret(const Schema& in, const Target& target) {
+  return target.space == Target::Space::slot ? in.keys[target.slot].is(Key::secret) : is_secret_variable(target.name);
+}
+
+bool names_secret(const Schema& in, std::string_view word) {
+  for (const Section& section : in.sections) {
+    if (const Slot slot = in.find_key(section, word); slot != no_slot) return in.keys[slot].is(Key::secret);
+  }
+  return is_secret_variable(word);
+}
+
+}  // namespace roux

@@ -1,0 +1,41 @@
+#include "schema/schema.hpp"
+
+#include <algorithm>
+
+namespace roux {
+namespace {
+
+template <class Projection>
+Slot search(std::span<const Key> keys, Slot first, Slot end, std::string_view name, Projection spelling) {
+  const auto range = keys.subspan(first, end - first);
+  const auto found = std::ranges::lower_bound(range, name, {}, spelling);
+  if (found == range.end() || std::invoke(spelling, *found) != name) return no_slot;
+  return first + static_cast<Slot>(found - range.begin());
+}
+
+}  // namespace
+
+const Class* Section::class_named(Value name) const {
+  if (class_slot == no_slot || name.is_absent()) return default_class;
+  const auto found = std::ranges::find(classes, name.is_text() ? name.as_text() : "", &Class::name);
+  return found == classes.end() ? nullptr : &*found;
+}
+
+Slot Schema::find_top(std::string_view name) const {
+  const auto section = std::ranges::find(sections, name, &Section::name);
+  if (section != sections.end()) return section->slot;
+  return name.find('.') == std::string_view::npos ? search(keys, 0, config_end, name, &Key::name) : no_slot;
+}
+
+Slot Schema::find_key(const Section& section, std::string_view leaf) const {
+  return search(keys, section.first(), section.end, leaf, &Key::leaf);
+}
+
+Slot Schema::find_param(std::string_view name) const { return search(keys, config_end, params_end, name, &Key::name); }
+
+const Term* Schema::find_term(std::string_view name) const {
+  const auto found = std::ranges::find(terms, name, &Term::name);
+  return found == terms.end() ? nullptr : &*found;
+}
+
+}  // namespace roux

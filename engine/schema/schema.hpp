@@ -1,0 +1,192 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string_view>
+
+#include "formula/formula.hpp"
+#include "roux/value.hpp"
+
+// What schema/ declares, as plain data. The build turns it into constants, so a process starts with it ready.
+namespace roux {
+
+/// The index of a key, section or param in `Schema::keys`, and of its value in a config.
+using Slot = std::uint32_t;
+constexpr Slot no_slot = std::numeric_limits<Slot>::max();
+
+constexpr std::string_view environment_section = "env_vars";
+
+struct Type {
+  enum Bit : std::uint8_t {
+    null = 1,
+    boolean = 2,
+    integer = 4,
+    real = 8,
+    text = 16,
+    object = 32,
+    table = 64,
+    list = 128
+  };
+  static constexpr std::uint8_t anything = 255;
+
+  std::uint8_t kinds = 0;
+  std::uint8_t item_kinds = 0;  ///< Of a list.
+
+  constexpr bool has(unsigned bits) const { return (kinds & bits) != 0; }
+  constexpr Type items() const { return {item_kinds, anything}; }
+};
+
+struct Key {
+  /// A `kept` value is one that a start-up step holds for later steps and rules.
+  enum class Role : std::uint8_t { key, section, param, kept };
+  enum Flag : std::uint8_t {
+    sparse = 1,
+    workload = 2,
+    headline = 4,
+    secret = 8,
+    filled = 16,
+    layout = 32,
+    describes = 64
+  };
+  static constexpr std::uint8_t no_section = 255;
+
+  std::string_view name;  ///< Whole: "model.num_layers".
+  Role role = Role::key;
+  Type type;
+  std::uint8_t flags = 0;
+  std::uint8_t section = no_section;  ///< The one that it is in, or is.
+  std::uint8_t leaf_start = 0;
+  std::span<const Value> choices;
+  std::string_view doc;
+
+  constexpr bool is(Flag flag) const { return (flags & flag) != 0; }
+  constexpr std::string_view leaf() const { return name.substr(leaf_start); }
+};
+
+/// Where a class has a key in Bridge's YAML.
+enum class Placement : char { lacking = '-', direct = 'd', nested = 'n' };
+
+struct Class {
+  std::string_view name;
+  std::string_view target;
+  std::string_view nested_key;
+  std::string_view nested_target;
+  std::span<const Value> defaults;  ///< For each key of the section; absent if it is sparse or lacking.
+  std::string_view placements;      ///< A Placement for each key of the section.
+};
+
+struct Section {
+  std::string_view name;
+  Slot slot = 0;  ///< Holds true, null or a preset's name. The section's keys follow it.
+  Slot end = 0;
+  Slot class_slot = no_slot;
+  bool optional = false;
+  bool takes_text = false;
+  std::span<const Class> classes;  ///< None for the environment.
+  const Class* default_class = nullptr;
+
+  Slot first() const { return slot + 1; }
+  Placement placement(const Class& of, Slot key) const { return static_cast<Placement>(of.placements[key - first()]); }
+  Value default_of(const Class& of, Slot key) const { return of.defaults[key - first()]; }
+  /// The class that a value of the key `class` names, or the only one; null if there is none.
+  const Class* class_named(Value name) const;
+};
+
+struct Enum {
+  std::string_view name;
+  std::string_view target;
+  Value members;
+};
+
+struct Field {
+  std::string_view name;
+  Type type;
+};
+
+struct ObjectClass {
+  std::string_view target;
+  std::span<const Field> fields;
+};
+
+struct Term {
+  std::string_view name;
+  Formula formula;
+};
+
+struct Assignment {
+  Slot slot = no_slot;
+  Formula formula;
+  Slot governor = no_slot;
+};
+
+struct StartupStep {
+  std::string_view id;
+  std::string_view doc;
+  Formula when;
+  std::span<const Assignment> assignments;
+  bool respelling = false;
+  bool report_only = false;
+};
+
+struct MessagePart {
+  std::string_view text;
+  Formula formula;  ///< Follows the text, if there is one.
+};
+
+struct Fix {
+  Formula name;
+  Formula candidates;
+};
+
+struct Rule {
+  std::string_view id;
+  std::string_view topic;
+  Formula when;
+  Formula require;
+  std::span<const MessagePart> message;
+  std::span<const Fix> fixes;
+  std::span<const std::uint32_t> after;  ///< Indexes of earlier rules.
+};
+
+struct Schema {
+  std::string_view target;
+  Formula started;
+  Value integer_keys;
+  std::span<const Key> keys;  ///< Sections and keys sorted by name, then params, then kept values.
+  Slot config_end = 0;
+  Slot params_end = 0;
+  Slot environment = 0;
+  Slot gpu_count = 0;  ///< The param that `--gpus` sets.
+  Slot scaled = 0;     ///< The key that it scales.
+  std::span<const Section> sections;
+  std::span<const Enum> enums;
+  std::span<const ObjectClass> objects;
+  std::span<const Term> terms;
+  std::span<const StartupStep> startup;
+  std::span<const Rule> rules;
+
+  /// A section, or a key outside the sections.
+  Slot find_top(std::string_view name) const;
+  Slot find_key(const Section& section, std::string_view leaf) const;
+  Slot find_param(std::string_view name) const;
+  const Term* find_term(std::string_view name) const;
+  const Section* section_of(Slot slot) const {
+    return slot < config_end && keys[slot].section != Key::no_section ? &sections[keys[slot].section] : nullptr;
+  }
+};
+
+/// The schema that this build was made from.
+extern const Schema schema;
+
+/// Calls `visit(slot, section)` for each section, and for each key outside the sections with a null section.
+template <class Visit>
+void for_each_top(Visit visit) {
+  for (Slot slot = 0; slot < schema.config_end;) {
+    const Section* section = schema.section_of(slot);
+    visit(slot, section);
+    slot = section == nullptr ? slot + 1 : section->end;
+  }
+}
+
+}  // namespace roux
