@@ -1,0 +1,155 @@
+// A TOML recipe, base or layer, compiled into a Document.
+#include <fmt/core.h>
+
+#include "catalog/writes.hpp"
+#include "source/files.hpp"
+#include "source/toml.hpp"
+
+namespace roux {
+namespace {
+
+class RecipeCompiler {
+ public:
+  RecipeCompiler(Document& document, const Node& top, Diagnostics& errors)
+      : document_(document), top_(top), errors_(errors), writes_(document, errors) {}
+
+  void compile() {
+    read_kind();
+    if (document_.is_site) return;
+    report_unknown_keys();
+    read_links();
+    read_condition();
+    document_.usable = errors_.empty();
+    read_notes();
+    read_writes();
+  }
+
+ private:
+  const Node* field(std::string_view name, Kind kind) {
+    const Node* node = top_.find(name);
+    if (node == nullptr || node->value.kind() == kind) return node;
+    errors_.error(node->key_origin,
+                  fmt::format("`{}` takes {}, not {}", name, describe(kind), describe(node->value.kind())),
+                  kind == Kind::list && node->value.is_text() ? "put it in brackets" : "");
+    return nullptr;
+  }
+
+  std::vector<Mention> names(std::string_view key) {
+    std::vector<Mention> found;
+    const Node* list = field(key, Kind::list);
+    for (const Node& item : list == nullptr ? std::span<const Node>() : list->children()) {
+      if (item.value.is_text()) {
+        found.push_back({item.value.as_text(), item.origin});
+      } else {
+        errors_.error(item.origin, fmt::format("`{}` lists names, not {}", key, describe(item.value.kind())));
+      }
+    }
+    return found;
+  }
+
+  void read_kind() {
+    const Node* node = field("kind", Kind::text);
+    const std::string_view kind = node == nullptr ? "recipe" : node->value.as_text();
+    document_.is_site = kind == "site";
+    if (kind == "base" || kind == "layer") {
+      document_.kind = kind == "base" ? FileKind::base : FileKind::layer;
+    } else if (kind != "recipe" && kind != "site") {
+      errors_.error(node->key_origin,
+                    fmt::format(R"(`kind` takes "recipe", "base" or "layer", not "{}")", shorten(kind)));
+    }
+  }
+
+  void report_unknown_keys() {
+    for (const Node& node : top_.children()) {
+      if (errors_.full() || std::ranges::find(file_keys(), node.key) != file_keys().end()) continue;
+      Nearest nearest(node.key);
+      for (const std::string_view key : file_keys()) nearest.consider(key);
+      std::string help = nearest.hint();
+      if (schema.find_top(node.key) != no_slot) help = "keys of the config belong under [overrides]";
+      if (schema.find_param(node.key) != no_slot) help = "params belong under [params]";
+      errors_.error(node.key_origin, fmt::format("a recipe file has no key `{}`", shorten(node.key)), help);
+    }
+  }
+
+  void read_links() {
+    const Node* base = field("base", Kind::text);
+    const Node* alias = field("alias_of", Kind::text);
+    if (base != nullptr) document_.links.push_back({Relation::base, base->value.as_text(), base->origin});
+    if (alias != nullptr && base != nullptr) {
+      errors_.error(alias->key_origin, "a file has `base` or `alias_of`, not both");
+    } else if (alias != nullptr && document_.kind == FileKind::layer) {
+      errors_.error(alias->key_origin, "a layer cannot be an alias", "use `base`");
+    } else if (alias != nullptr) {
+      document_.links.push_back({Relation::alias, alias->value.as_text(), alias->origin});
+    }
+    for (const Mention& layer : names("layers")) document_.links.push_back({Relation::layer, layer.name, layer.origin});
+    for (const Mention& layer : names("final")) document_.links.push_back({Relation::final, layer.name, layer.origin});
+  }
+
+  void read_condition() {
+    const Node* when = top_.find("when");
+    if (when == nullptr) return;
+    if (document_.kind != FileKind::layer || !document_.links.empty()) {
+      errors_.error(when->key_origin, "`when` is only for a layer without `base`, `layers` and `final`");
+    }
+    document_.when = writes_.formula(*when);
+    document_.when_origin = when->key_origin;
+  }
+
+  void read_notes() {
+    if (const Node* description = field("description", Kind::text))
+      document_.description = description->value.as_text();
+    const Node* issue = field("known_issue", Kind::text);
+    if (issue == nullptr) return;
+    document_.known_issue = {issue->value.as_text(), issue->key_origin};
+    if (document_.kind != FileKind::recipe) errors_.error(issue->key_origin, "only a recipe has a `known_issue`");
+    if (document_.known_issue.name.empty()) errors_.error(issue->key_origin, "`known_issue` must say what is wrong");
+  }
+
+  void read_writes() {
+    for (const Mention& key : names("unset")) writes_.add_name(Action::unset, key.name, key.origin);
+    for (const Mention& key : names("null")) writes_.add_name(Action::null, key.name, key.origin);
+    if (const Node* params = field("params", Kind::table)) {
+      for (const Node& param : params->children()) writes_.add_param(param.key, param.value, param.key_origin);
+    }
+    for (const auto& [name, action] : {std::pair{"overrides", Action::set},
+                                       {"derive", Action::derive},
+                                       {"append", Action::append},
+                                       {"remove", Action::remove}}) {
+      if (const Node* table = field(name, Kind::table)) {
+        for (const Node& child : table->children()) writes_.add_values(action, std::span(&child.key, 1), child);
+      }
+    }
+    writes_.finish_file();
+  }
+
+  Document& document_;
+  const Node& top_;
+  Diagnostics& errors_;
+  WriteCompiler writes_;
+};
+
+}  // namespace
+
+void set_source(Document& document, std::string path, std::string text) {
+  document.source = {std::move(path), std::move(text),
+                     [](std::string_view word) { return names_secret(schema, word); }};
+  document.name = stem_of(document.source.path);
+}
+
+void compile_recipe(Document& document) {
+  Diagnostics errors;
+  try {
+    prepare_text(document.source);
+    Arena nodes(8 * document.source.text.size() + 1);
+    const Node top = parse_toml(document.source, document.arena, nodes);
+    RecipeCompiler(document, top, errors).compile();
+  } catch (const Error& error) {
+    errors.add(error.diagnostics());
+    document.usable = false;
+  }
+  errors.sort_by_position();
+  document.errors = errors.list();
+}
+
+}  // namespace roux

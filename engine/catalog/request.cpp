@@ -1,0 +1,238 @@
+#include "catalog/request.hpp"
+
+#include <fmt/core.h>
+
+#include "catalog/writes.hpp"
+#include "core/json.hpp"
+#include "core/limits.hpp"
+#include "core/output.hpp"
+#include "schema/types.hpp"
+#include "source/toml.hpp"
+
+namespace roux {
+namespace {
+
+constexpr std::uint32_t column_after(std::string_view option) { return static_cast<std::uint32_t>(option.size() + 2); }
+
+class RequestCompiler {
+ public:
+  RequestCompiler(const Plan* plan, Document& document, Diagnostics& errors)
+      : plan_(plan),
+        document_(document),
+        arena_(document.arena),
+        errors_(errors),
+        writes_(document, errors),
+        line_(static_cast<std::uint32_t>(document.links.size())) {}
+
+  void compile(const Request& request) {
+    for (const Setting& param : request.params) guarded(next("--param"), [&](Origin at) { add_param(param, at); });
+    if (request.gpus) add_gpus(*request.gpus, next("--gpus"));
+    for (const std::string& key : request.unset) writes_.add_name(Action::unset, key, next("--unset"));
+    for (const Setting& setting : request.set) guarded(next("--set"), [&](Origin at) { add_setting(setting, at); });
+  }
+
+ private:
+  Origin next(std::string_view option) { return {&document_.source, ++line_, column_after(option)}; }
+
+  template <class Add>
+  void guarded(Origin origin, Add add) {
+    try {
+      if (!errors_.full()) add(origin);
+    } catch (const Error& error) {
+      errors_.add(error.diagnostics());
+    }
+  }
+
+  /// Copies a caller's value into the arena, checking what no parser has checked.
+  Node own(Value value, Origin origin, std::size_t depth = 0) {
+    if (depth > limits::nesting)
+      fail(origin, fmt::format("the value nests deeper than the limit of {}", limits::nesting));
+    Node node{.key_origin = origin, .origin = origin, .value = or_null(value)};
+    if (value.is_text()) node.value = Value::text(own_text(value.as_text(), origin));
+    if (!value.is_list() && !value.is_table()) return node;
+    const std::size_t count = value.is_list() ? value.as_list().size() : value.as_table().size();
+    charge(count * sizeof(Value), origin);
+    const auto children = arena_.array<Node>(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      children[i] = own(value.is_list() ? value.as_list()[i] : value.as_table()[i].value, origin, depth + 1);
+      if (value.is_table()) children[i].key = own_text(value.as_table()[i].key, origin);
+    }
+    adopt(node, value.kind(), children, arena_);
+    if (value.is_table() && std::ranges::adjacent_find(children, {}, &Node::key) != children.end())
+      fail(origin, "a table has a key twice");
+    return node;
+  }
+
+  std::string_view own_text(std::string_view text, Origin origin) {
+    charge(text.size(), origin);
+    if (!is_utf8(text)) fail(origin, "this text is not UTF-8");
+    return arena_.text(text);
+  }
+
+  void charge(std::size_t bytes, Origin origin) {
+    bytes_ += bytes;
+    if (bytes_ > limits::file_bytes)
+      fail(origin,
+           fmt::format("the request is larger than the limit of {} MiB", limits::file_bytes / limits::mebibyte));
+  }
+
+  Node read(const Setting& setting, Type type, Origin origin) {
+    if (!setting.value.is_absent()) return own(setting.value, origin);
+    const Node as_typed = own(Value::text(setting.text), origin);
+    const std::string_view text = trim(setting.text);
+    if (setting.text == "null") return own(Value::null(), origin);
+    const bool takes_text = type.has(Type::text | Type::object);
+    const auto parsed = takes_text && text != setting.text ? std::nullopt : parse_toml_value(text, origin, arena_);
+    if (parsed && (!takes_text || parsed->value.is_text() || takes_kind(type, parsed->value.kind()))) return *parsed;
+    const bool meant_as_toml = (text.starts_with('[') && type.has(Type::list)) ||
+                               (text.starts_with('{') && type.has(Type::table | Type::object));
+    if (takes_text && !meant_as_toml) return as_typed;
+    fail(origin, fmt::format("`{}` takes {}, and this is not a TOML value", setting.key, describe(type)),
+         type.has(Type::list) ? R"(text in a list needs quotes, which the shell must not take: 'KEY=["a", "b"]')"
+                              : (type.has(Type::boolean) ? "write `true` or `false`" : ""));
+  }
+
+  static bool takes_kind(Type type, Kind kind) {
+    switch (kind) {
+      case Kind::boolean: return type.has(Type::boolean);
+      case Kind::integer: return type.has(Type::integer | Type::real);
+      case Kind::real: return type.has(Type::real);
+      case Kind::list: return type.has(Type::list);
+      default: return type.has(Type::table | Type::object);
+    }
+  }
+
+  void add_setting(const Setting& setting, Origin origin) {
+    const auto parts = writes_.parse_name(own_text(setting.key, origin), origin);
+    if (parts.empty()) return;
+    const auto [target, problem] = look_up(schema, parts);
+    Node node{.key_origin = origin};
+    if (target.space == Target::Space::variable && setting.value.is_absent()) {
+      const auto number = plain_integer(setting.text);
+      node = own(number ? Value::integer(*number) : Value::text(setting.text), origin);
+    } else if (!problem) {
+      node = read(setting, type_of(schema, target), origin);
+    }
+    writes_.add_values(Action::set, parts, node);
+  }
+
+  void add_gpus(std::int64_t count, Origin origin) {
+    writes_.add_param(schema.keys[schema.gpu_count].name, Value::integer(count), origin);
+    if (count < 1) return;
+    document_.writes.push_back(
+        {.action = Action::scale, .target = {.slot = schema.scaled}, .value = Value::integer(count), .origin = origin});
+  }
+
+  void add_param(const Setting& param, Origin origin) {
+    const std::string_view name = own_text(trim(param.key), origin);
+    const Target target = param_target(schema, name);
+    if (plan_ == nullptr) return;
+    if (target.space == Target::Space::param) return add_declared_param(name, param, origin);
+    const Value value = read(param, type_of(schema, target), origin).value;
+    if (!schema.keys[target.slot].is(Key::describes)) return writes_.add_param(name, value, origin);
+    if (plan_->recipe->format != Document::Format::yaml) {
+      fail(origin, fmt::format("`{}` only describes a layer, so setting it would change nothing else", name),
+           value.is_text() ? fmt::format("apply the layer: --layer {}", shorten(value.as_text()))
+                           : "apply a layer with --layer");
+    }
+    value.is_text() ? add_params_of_layer(target, value, origin) : writes_.add_param(name, value, origin);
+  }
+
+  /// A YAML file has no layers, so `gpu=NAME` stands for all that the layer of that name says about the GPU.
+  void add_params_of_layer(const Target& param, Value name, Origin origin) {
+    const Link link{Relation::requested, name.as_text(), origin};
+    Plan layer{.roots = plan_->roots, .recipe = &follow_link(*plan_->roots, document_, link)};
+    make_plan(layer, {});
+    errors_.add(layer.errors);
+    bool describes = false;
+    for (const Step& step : layer.steps) {
+      for (const Write& write : step.document->writes) {
+        if (write.target.slot < schema.config_end || write.target.slot == no_slot || step.document->when) continue;
+        describes = describes || write.target.slot == param.slot;
+        // In front, so that the request's other params win.
+        document_.writes.insert(document_.writes.begin() + implied_++, write);
+      }
+    }
+    if (!describes) fail(origin, fmt::format("the layer `{}` does not set `{}`", link.name, param.name));
+  }
+
+  void add_declared_param(std::string_view name, const Setting& param, Origin origin) {
+    Nearest nearest(name);
+    Value declared;
+    for (const Step& step : plan_->steps) {
+      for (const Write& write : step.document->writes) {
+        if (write.target.space != Target::Space::param) continue;
+        if (write.target.name == name) declared = write.value;
+        if (declared.is_absent()) nearest.consider(write.target.name);
+      }
+    }
+    if (declared.is_absent()) {
+      for (Slot slot = schema.config_end; slot < schema.params_end; ++slot) nearest.consider(schema.keys[slot].name);
+      fail(origin, fmt::format("neither the schema nor this recipe's files declare a param `{}`", shorten(name)),
+           nearest.hint());
+    }
+    const Value value = read(param, declared.is_text() ? Type{Type::text} : any_type, origin).value;
+    if (value.kind() != declared.kind() && !(value.is_number() && declared.kind() == Kind::real)) {
+      fail(origin, fmt::format("`{}` takes {}, not {}", name, describe(declared.kind()), describe(value.kind())));
+    }
+    writes_.add_param(name, value, origin);
+  }
+
+  const Plan* plan_;
+  Document& document_;
+  Arena& arena_;
+  Diagnostics& errors_;
+  WriteCompiler writes_;
+  std::uint32_t line_;
+  std::size_t bytes_ = 0;
+  std::ptrdiff_t implied_ = 0;
+};
+
+void add_line(std::string& text, std::string_view option, std::string_view argument) {
+  text.append(option).append(" ").append(printable(shorten(argument, 400))).append("\n");
+}
+
+void add_line(std::string& text, std::string_view option, const Setting& setting) {
+  // A caller's list or table has not been checked for depth yet.
+  const std::string value = setting.value.kind() > Kind::text ? "…" : setting.value.json();
+  add_line(text, option, setting.key + "=" + (setting.value.is_absent() ? setting.text : value));
+}
+
+}  // namespace
+
+std::shared_ptr<Document> start_request(const Request& request) {
+  auto document = std::make_shared<Document>();
+  document->format = Document::Format::request;
+  std::string text;
+  for (const std::string& layer : request.layers) {
+    add_line(text, "--layer", layer);
+    const Origin origin{&document->source, static_cast<std::uint32_t>(document->links.size() + 1),
+                        column_after("--layer")};
+    document->links.push_back({Relation::requested, document->arena.text(layer), origin});
+  }
+  for (const Setting& param : request.params) add_line(text, "--param", param);
+  if (request.gpus) add_line(text, "--gpus", std::to_string(*request.gpus));
+  for (const std::string& key : request.unset) add_line(text, "--unset", key);
+  for (const Setting& setting : request.set) add_line(text, "--set", setting);
+  set_source(*document, std::string(request_path), std::move(text));
+  return document;
+}
+
+void compile_request(const Request& request, const Plan* plan, Document& document, Diagnostics& errors) {
+  RequestCompiler(plan, document, errors).compile(request);
+}
+
+std::string as_argument(const Target& target, Value value) {
+  const std::string name = name_of(schema, target);
+  if (target.space == Target::Space::variable) {
+    return value.is_set()
+               ? fmt::format("--set={}={}", name, value.is_text() ? std::string(value.as_text()) : value.json())
+               : "--unset=" + name;
+  }
+  const bool bare = value.is_text() && (is_identifier(value.as_text()) || is_dotted_name(value.as_text())) &&
+                    value.as_text() != "null";
+  return fmt::format("--{}={}={}", target.slot < schema.config_end ? "set" : "param", name,
+                     bare ? std::string(value.as_text()) : value.json());
+}
+
+}  // namespace roux

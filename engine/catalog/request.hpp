@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "catalog/plan.hpp"
+#include "roux/request.hpp"
+
+namespace roux {
+
+/// A document whose source is the request, an option to a line, and whose links are its layers.
+std::shared_ptr<Document> start_request(const Request& request);
+/// Adds the request's writes, which can be checked once the plan is known. `plan` is null if there is none.
+void compile_request(const Request& request, const Plan* plan, Document& document, Diagnostics& errors);
+
+/// The command-line word that gives the target this value.
+std::string as_argument(const Target& target, Value value);
+
+}  // namespace roux

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "catalog/document.hpp"
+
+namespace roux {
+
+/// A folder of recipe files. Each is read and compiled when it is first needed; any thread may ask.
+class Root {
+ public:
+  enum class Reach : std::uint8_t { folder, tree };
+
+  /// Lists the folder, and throws roux::Error if it cannot.
+  Root(std::string path, Reach reach, bool shipped);
+  /// Of files that are not on the disk. Their paths are relative to `path`.
+  Root(std::string path, const std::vector<FileText>& files, bool shipped);
+
+  /// Reads all bytes now, so that later edits never show.
+  void snapshot();
+  /// Adds a file that the listing left out.
+  void add(std::string path);
+
+  const std::string& path() const { return path_; }
+  bool shipped() const { return shipped_; }
+  /// The files of this name, by path. More than one is a mistake for the caller to report.
+  std::vector<const Document*> find(std::string_view name) const;
+  /// Sorted, each once. Site files are among them.
+  std::vector<std::string_view> names() const;
+
+ private:
+  struct File {
+    std::string path;
+    const File* namesake = nullptr;
+    mutable std::optional<std::string> text;
+    mutable std::vector<Diagnostic> read_errors;
+    mutable std::once_flag compiled;
+    mutable std::unique_ptr<Document> document;
+  };
+
+  static void read(const File& file);
+  const Document& document_of(const File& file) const;
+
+  std::string path_;
+  bool shipped_;
+  bool on_disk_ = true;
+  Arena arena_;
+  std::deque<File> files_;
+  std::pmr::unordered_map<std::string_view, const File*> by_name_{&arena_};
+};
+
+/// The roots in the order in which names are looked up.
+struct Roots {
+  std::vector<std::shared_ptr<const Root>> list;
+
+  std::size_t index_of(const Root* root) const;
+  /// The first file of this name in the roots from `first` on; null if there is none.
+  /// Throws roux::Error, at `mention`, if its root has two.
+  const Document* find(std::string_view name, std::size_t first, Origin mention) const;
+  /// "did you mean …?", among the names from root `first` on.
+  std::string nearest(std::string_view name, std::size_t first) const;
+};
+
+}  // namespace roux

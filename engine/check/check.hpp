@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "check/effective.hpp"
+#include "roux/config.hpp"
+
+namespace roux {
+
+/// How the rules went on one config. It holds no prose, so that passing is quick.
+struct Verdict {
+  enum class Outcome : std::uint8_t { passed, skipped, broken, failed, echo };
+
+  std::vector<Outcome> outcomes;  ///< By rule.
+  std::vector<std::pair<const Rule*, Slot>> skipped;
+  std::vector<std::pair<const Rule*, std::string>> failures;
+  std::size_t broken_count = 0;
+};
+
+Verdict judge(const Effective& effective);
+
+/// The rules, then ignored overrides, then the lints.
+Report check(const Effective& effective, const CheckOptions& options);
+
+/// The error for a broken rule, without suggestions.
+Diagnostic describe_broken(const Effective& effective, const Rule& rule);
+/// Adds the nearest values with which the rule passes.
+void add_suggestions(const Effective& effective, const Verdict& verdict, const Rule& rule, Diagnostic& error);
+/// What a rule's `fix` names.
+Target target_of(const Fix& fix, Arena& arena);
+
+/// Calls `visit` for each key whose written value start-up replaces with one of another meaning.
+void for_each_overwrite(const Effective& effective, const std::function<void(const StartupChange&)>& visit);
+void report_ignored_overrides(const Effective& effective, std::vector<Diagnostic>& found);
+void report_lints(const Resolved& resolved, std::vector<Diagnostic>& found);
+
+/// A diagnostic at a write, with the chain of files that led to it; at the recipe if there is no write.
+Diagnostic diagnostic_at(const Resolved& resolved, const Entry* entry, std::string_view id, std::string message);
+/// "KEY = VALUE", and where the value comes from.
+Note note_value(const Effective& effective, const Target& target);
+
+}  // namespace roux

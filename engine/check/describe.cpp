@@ -1,0 +1,128 @@
+// The words for a broken rule: its message, the values involved and where each was written.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "check/check.hpp"
+#include "core/json.hpp"
+
+namespace roux {
+namespace {
+
+constexpr std::size_t most_notes = 10;
+
+/// Gives the value, or absent if the formula has none; `reads` has what it read either way.
+Value traced(const Effective& effective, Formula formula, Workspace& workspace, std::vector<Target>& reads) {
+  SchemaEvaluator evaluator(effective.view(), &effective, workspace);
+  evaluator.trace_into(reads);
+  try {
+    return formula ? evaluator.evaluate(formula) : Value();
+  } catch (const Unknown&) {
+    return {};
+  } catch (const FormulaError&) {
+    return {};
+  }
+}
+
+std::string fill_in(const Effective& effective, const Rule& rule, Workspace& workspace) {
+  const Resolved& resolved = effective.resolved;
+  std::string message;
+  for (const MessagePart& part : rule.message) {
+    message += part.text;
+    if (!part.formula) continue;
+    std::vector<Target> reads;
+    Value value = traced(effective, part.formula, workspace, reads);
+    if (std::ranges::any_of(reads, [&](const Target& read) { return resolved.is_secret(resolved.slot_of(read)); }))
+      value = masked;
+    message += value.is_text() ? shorten(value.as_text(), 300) : (value.is_absent() ? "?" : show(value));
+  }
+  return message;
+}
+
+/// Puts in place of each value that start-up holds or overwrites the keys that it comes from.
+std::vector<Target> with_sources(const Effective& effective, std::vector<Target> targets) {
+  const auto add = [&](Slot slot) {
+    if (slot != no_slot && std::ranges::find(targets, slot, &Target::slot) == targets.end())
+      targets.push_back({.slot = slot});
+  };
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const Slot slot = targets[i].slot;
+    for (const StartupChange& change : effective.changes) {
+      if (change.assignment->slot == slot) add(change.assignment->governor);
+    }
+  }
+  std::erase_if(targets,
+                [](const Target& target) { return target.slot != no_slot && target.slot >= schema.params_end; });
+  return targets;
+}
+
+const Entry* written_last(const Resolved& resolved, std::span<const Target> targets) {
+  const Entry* last = nullptr;
+  for (const Target& target : targets) {
+    const Entry* entry = resolved.winner(resolved.slot_of(target), target.path);
+    if (entry != nullptr && (last == nullptr || entry > last)) last = entry;
+  }
+  return last;
+}
+
+}  // namespace
+
+Target target_of(const Fix& fix, Arena& arena) {
+  return fix.name.root->op == Op::field ? look_up(schema, arena.copy(split(fix.name.text, "."))).target
+                                        : target_of(*fix.name.root);
+}
+
+Note note_value(const Effective& effective, const Target& target) {
+  const Resolved& resolved = effective.resolved;
+  const Slot slot = resolved.slot_of(target);
+  const std::string name = name_of(schema, target);
+  const Value value = effective.view().shown(slot, effective.view().get(target));
+  const Entry* entry = resolved.winner(slot, target.path);
+  const Position position = entry == nullptr ? Position() : entry->write->origin.position();
+  if (value.is_absent()) return {position, name + " is not set"};
+  if (slot < schema.config_end && schema.keys[slot].role == Key::Role::section && has_keys(value))
+    return {{}, name + " is not null"};
+  const std::string statement = fmt::format("{} = {}", name, show(value));
+  const StartupChange* change = effective.overwrite_of(slot);
+  if (change == nullptr || change->step->report_only)
+    return {position, statement + (entry == nullptr ? " (the default)" : "")};
+  const Slot governor = change->assignment->governor;
+  return {{},
+          statement + " (set at start-up" +
+              (governor == no_slot ? ")" : fmt::format(", by {})", schema.keys[governor].name))};
+}
+
+Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
+  const Resolved& resolved = effective.resolved;
+  Arena arena;
+  Workspace workspace(arena);
+  std::vector<Target> fixes;
+  for (const Fix& fix : rule.fixes) fixes.push_back(target_of(fix, arena));
+  std::vector<Target> involved;
+  traced(effective, rule.require, workspace, involved);
+  traced(effective, rule.when, workspace, involved);
+  for (const Target& fix : fixes) {
+    if (!fix.path.empty()) std::ranges::replace(involved, fix.slot, fix, &Target::slot);
+  }
+  involved = with_sources(effective, std::move(involved));
+
+  // What the user wrote is the likeliest cause, whether or not the rule lists it as a fix.
+  const Entry* blamed = written_last(resolved, with_sources(effective, fixes));
+  const Entry* latest = written_last(resolved, involved);
+  const auto is_users = [&](const Entry* entry) { return entry != nullptr && resolved.is_users(*entry); };
+  if (blamed == nullptr || (!is_users(blamed) && is_users(latest))) blamed = latest;
+
+  Diagnostic error = diagnostic_at(resolved, blamed, rule.id, fill_in(effective, rule, workspace));
+  // Of many values, those that nobody wrote say the least.
+  std::vector<Note> notes;
+  for (const Target& target : involved) notes.push_back(note_value(effective, target));
+  if (notes.size() > most_notes) {
+    std::ranges::stable_partition(notes, [](const Note& note) { return !note.position.file.empty(); });
+    notes.resize(most_notes);
+  }
+  error.notes = std::move(notes);
+  return error;
+}
+
+}  // namespace roux

@@ -1,0 +1,136 @@
+#include "check/effective.hpp"
+
+#include <algorithm>
+
+namespace roux {
+namespace {
+
+constexpr std::size_t typical_change_count = 64;
+
+class Startup {
+ public:
+  explicit Startup(Effective& effective)
+      : out_(effective), workspace_(effective.arena), evaluator_(effective.view(), &effective, workspace_) {}
+
+  void run() {
+    for (const StartupStep& step : schema.startup) {
+      results_.clear();
+      const Result runs = step.when ? attempt(step, step.when) : Result{Value::boolean(true), {}};
+      if (!runs.value.is_absent() && !truthy(runs.value)) continue;
+      for (const Assignment& assignment : step.assignments)
+        results_.push_back(runs.value.is_absent() ? runs : attempt(step, assignment.formula));
+      for (std::size_t i = 0; i < results_.size(); ++i) assign(step, step.assignments[i], results_[i]);
+    }
+  }
+
+ private:
+  struct Result {
+    Value value;  ///< Absent if it is unknown.
+    Unknown why;
+  };
+
+  Result attempt(const StartupStep& step, Formula formula) {
+    try {
+      return {evaluator_.evaluate(formula), {}};
+    } catch (const Unknown& why) {
+      return {{}, why};
+    } catch (const FormulaError& error) {
+      out_.failures.push_back({&step, error.message});
+      return {};
+    }
+  }
+
+  /// Whether the config has the key, once a preset's name has been opened into keys.
+  bool has_key(Slot slot) {
+    const Section* section = schema.section_of(slot);
+    if (section == nullptr || !out_.values[slot].is_absent()) return true;
+    if (out_.values[section->slot].is_text()) {
+      out_.values[section->slot] = Value::boolean(true);
+      std::ranges::copy(section->default_class->defaults, out_.values.begin() + section->first());
+      evaluator_.forget_terms();
+    }
+    const Class* of = out_.view().class_of(*section);
+    return of != nullptr && section->placement(*of, slot) != Placement::lacking;
+  }
+
+  void assign(const StartupStep& step, const Assignment& assignment, const Result& result) {
+    const Slot slot = assignment.slot;
+    if (!has_key(slot) || (step.report_only && result.value.is_absent())) return;
+    Value& value = out_.values[slot];
+    if (result.value.is_absent()) {
+      out_.unknown.emplace_back(slot, result.why);
+    } else if (value.kind() == result.value.kind() && value == result.value) {
+      return;
+    } else if (slot < schema.config_end) {
+      out_.changes.push_back({&step, &assignment, value, result.value});
+    }
+    if (step.report_only) return;
+    if (value.is_absent() && !result.value.is_absent())
+      std::erase_if(out_.unknown, [&](const auto& each) { return each.first == slot; });
+    value = result.value;
+    evaluator_.forget_terms();
+  }
+
+  Effective& out_;
+  Workspace workspace_;
+  SchemaEvaluator evaluator_;
+  std::vector<Result> results_;
+};
+
+}  // namespace
+
+Effective::Effective(const Resolved& of) : resolved(of), values(of.values) {
+  changes.reserve(typical_change_count);
+  std::fill(values.begin() + schema.params_end, values.begin() + std::ssize(schema.keys), Value::null());
+  Startup(*this).run();
+}
+
+const StartupChange* Effective::overwrite_of(Slot slot) const {
+  const auto found = std::find_if(changes.rbegin(), changes.rend(), [&](const StartupChange& change) {
+    return change.assignment->slot == slot && !change.step->respelling;
+  });
+  return found == changes.rend() ? nullptr : &*found;
+}
+
+SchemaEvaluator::SchemaEvaluator(View view, const Effective* effective, Workspace& workspace)
+    : Evaluator(workspace), view_(view), effective_(effective), terms_(schema.terms.size()) {
+  read_directly_from(view.values.data());
+}
+
+void SchemaEvaluator::trace_into(std::vector<Target>& reads) {
+  reads_ = &reads;
+  read_directly_from(nullptr);
+  forget_terms();
+}
+
+Value SchemaEvaluator::read_term(std::uint32_t index) {
+  if (terms_[index].generation != generation_) terms_[index] = {evaluate(schema.terms[index].formula), generation_};
+  return terms_[index].value;
+}
+
+Value SchemaEvaluator::read(const Expr& name) {
+  if (name.op == Op::term) return read_term(name.id);
+  const Target target = target_of(name);
+  if (reads_ != nullptr && std::ranges::none_of(*reads_, [&](const Target& seen) {
+        return seen.slot == target.slot && seen.name == target.name;
+      })) {
+    reads_->push_back(target);
+  }
+  if (name.op == Op::written) return or_null(view_.resolved->values[name.id]);
+  const Value value = view_.get(target);
+  if (!value.is_absent() || name.op != Op::slot || effective_ == nullptr) return or_null(value);
+  if (schema.keys[name.id].role == Key::Role::param) throw Unknown{name.id};
+  for (const auto& [slot, why] : effective_->unknown) {
+    if (slot == name.id) throw Unknown{why};
+  }
+  return Value::null();
+}
+
+bool has_started(const Resolved& resolved) {
+  Arena arena;
+  Workspace workspace(arena);
+  return resolved.plan().recipe->format == Document::Format::yaml &&
+         SchemaEvaluator(as_written(resolved), nullptr, workspace).test(schema.started);
+}
+
+}  // namespace roux

@@ -1,0 +1,127 @@
+// Writes and layers that end up doing nothing.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "check/check.hpp"
+#include "core/limits.hpp"
+
+namespace roux {
+namespace {
+
+class Linter {
+ public:
+  explicit Linter(const Resolved& resolved) : resolved_(resolved), steps_(resolved.plan().steps) {}
+
+  std::vector<Diagnostic> run() {
+    find_replacements();
+    for (std::uint32_t step = 0; step < steps_.size() && !found_.full(); ++step) {
+      if (steps_[step].end > step + 1) check_own_writes(step);
+      if (steps_[step].link != nullptr && !steps_[step].link->is_parent()) check_layer(step);
+    }
+    check_params();
+    std::vector<Diagnostic> warnings = found_.list();
+    warnings.resize(std::min(warnings.size(), limits::errors_shown));
+    for (Diagnostic& warning : warnings) warning.severity = Severity::warning;
+    return warnings;
+  }
+
+ private:
+  /// For each entry, the next one that leaves nothing of it.
+  void find_replacements() {
+    replaced_by_.assign(resolved_.entries.size(), nullptr);
+    std::vector<const Entry*> next(resolved_.values.size(), nullptr);
+    for (std::size_t i = resolved_.entries.size(); i-- > 0;) {
+      const Entry& entry = resolved_.entries[i];
+      if (!resolved_.took_effect(entry)) continue;
+      const Slot section = resolved_.section_slot_of(entry.slot);
+      const Entry* reset = section == no_slot ? nullptr : next[section];
+      replaced_by_[i] =
+          reset != nullptr && (next[entry.slot] == nullptr || reset < next[entry.slot]) ? reset : next[entry.slot];
+      if (entry.write->replaces() && entry.write->action != Action::scale) next[entry.slot] = &entry;
+    }
+  }
+
+  std::span<const Entry> entries_of(std::uint32_t begin, std::uint32_t end) const {
+    return {resolved_.entries.begin() + resolved_.step_start[begin],
+            resolved_.entries.begin() + resolved_.step_start[end]};
+  }
+
+  const Entry* replacement_before(const Entry& entry, std::uint32_t end) const {
+    const Entry* replacement = replaced_by_[static_cast<std::size_t>(&entry - resolved_.entries.data())];
+    return replacement != nullptr && replacement->step < end ? replacement : nullptr;
+  }
+
+  void check_own_writes(std::uint32_t step) {
+    for (const Entry& entry : entries_of(step, step + 1)) {
+      const Entry* replacement = replacement_before(entry, steps_[step].end);
+      if (replacement == nullptr || found_.full()) continue;
+      const Write& own = *entry.write;
+      const Write& later = *replacement->write;
+      const bool restated = own.action == later.action && own.target.path.empty() && own.value == later.value;
+      const bool kept =
+          own.action == Action::set && own.target.path.empty() && own.value == resolved_.values[entry.slot];
+      if (restated || kept) continue;
+      found_
+          .add(diagnostic_at(resolved_, &entry, "undone_write",
+                             fmt::format("a `final` layer undoes this write to `{}`", name_of(schema, own.target))))
+          .notes.push_back({later.origin.position(),
+                            fmt::format("`{}` writes it afterwards", resolved_.file_of(*replacement)->name)});
+    }
+  }
+
+  /// What comes after the file that lists the layer is an ordinary override.
+  void check_layer(std::uint32_t index) {
+    const Step& layer = steps_[index];
+    const std::uint32_t horizon = layer.parent == Step::none ? resolved_.request_step() + 1 : steps_[layer.parent].end;
+    const auto entries = entries_of(layer.begin, layer.end);
+    std::vector<Note> notes;
+    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+      if (!resolved_.applies[entry->step] && entry->step != index) return;
+      if (!resolved_.took_effect(*entry)) continue;
+      const Entry* replacement = replacement_before(*entry, horizon);
+      if (replacement == nullptr) return;
+      if (notes.size() < 5)
+        notes.push_back({replacement->write->origin.position(),
+                         fmt::format("`{}` is written again", name_of(schema, entry->write->target))});
+    }
+    if (notes.empty()) return;
+    Diagnostic& warning =
+        found_.error(layer.link->origin, fmt::format("nothing of the layer `{}` survives", layer.document->name));
+    warning.rule = "dead_layer";
+    warning.notes = std::move(notes);
+  }
+
+  /// Any name declares a param, so a misspelt one would pass unseen.
+  void check_params() {
+    std::set<std::string_view> read;
+    for (const Step& step : steps_) {
+      for (const Mention& mention : step.document->params_read) read.insert(mention.name);
+    }
+    for (const Target& param : resolved_.named) {
+      if (param.space != Target::Space::param || read.contains(param.name) || found_.full()) continue;
+      Nearest nearest(param.name);
+      for (Slot slot = schema.config_end; slot < schema.params_end; ++slot) nearest.consider(schema.keys[slot].name);
+      for (const std::string_view name : read) nearest.consider(name);
+      if (nearest.best().empty() || nearest.distance() > 2 || 2 * nearest.distance() >= param.name.size()) continue;
+      found_
+          .add(diagnostic_at(resolved_, resolved_.winner(resolved_.slot_of(param)), "unread_param",
+                             fmt::format("nothing reads the param `{}`", param.name)))
+          .help.push_back(nearest.hint());
+    }
+  }
+
+  const Resolved& resolved_;
+  const std::vector<Step>& steps_;
+  std::vector<const Entry*> replaced_by_;
+  Diagnostics found_;
+};
+
+}  // namespace
+
+void report_lints(const Resolved& resolved, std::vector<Diagnostic>& found) {
+  std::ranges::move(Linter(resolved).run(), std::back_inserter(found));
+}
+
+}  // namespace roux

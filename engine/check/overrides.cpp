@@ -1,0 +1,65 @@
+// Writes that Bridge's start-up would silently undo.
+#include <fmt/core.h>
+
+#include "check/check.hpp"
+#include "core/json.hpp"
+
+namespace roux {
+namespace {
+
+bool step_writes(const Resolved& resolved, std::uint32_t step, Slot slot) {
+  return slot != no_slot && std::ranges::any_of(resolved.history(slot), [&](const Entry* entry) {
+           return entry->step == step && entry->write->action != Action::unset;
+         });
+}
+
+bool is_default(const Resolved& resolved, Slot slot) {
+  const Section* section = schema.section_of(slot);
+  const Class* of = section == nullptr ? nullptr : as_written(resolved).class_of(*section);
+  return of != nullptr && section->default_of(*of, slot) == resolved.values[slot];
+}
+
+Diagnostic describe_ignored(const Effective& effective, const Entry& entry, const StartupChange& change) {
+  const Slot governor = change.assignment->governor;
+  const View view = effective.view();
+  const Value becomes = change.step->report_only ? change.after : effective.values[entry.slot];
+  std::string message = fmt::format(
+      "`{}` = {} has no effect: Bridge's start-up makes it {}", schema.keys[entry.slot].name,
+      show(view.shown(entry.slot, effective.resolved.values[entry.slot])), show(view.shown(entry.slot, becomes)));
+  if (governor != no_slot) message += fmt::format(", as `{}` decides", schema.keys[governor].name);
+  Diagnostic diagnostic = diagnostic_at(effective.resolved, &entry, "ignored_override", std::move(message));
+  if (governor != no_slot) diagnostic.notes.push_back(note_value(effective, {.slot = governor}));
+  if (!change.step->doc.empty()) diagnostic.help.emplace_back(change.step->doc);
+  return diagnostic;
+}
+
+}  // namespace
+
+void for_each_overwrite(const Effective& effective, const std::function<void(const StartupChange&)>& visit) {
+  for (const StartupChange& change : effective.changes) {
+    const Slot slot = change.assignment->slot;
+    const Value written = effective.resolved.values[slot];
+    const Value becomes = change.step->report_only ? change.after : effective.values[slot];
+    if (written.is_set() && !becomes.is_absent() && becomes != written && effective.overwrite_of(slot) == &change)
+      visit(change);
+  }
+}
+
+void report_ignored_overrides(const Effective& effective, std::vector<Diagnostic>& found) {
+  const Resolved& resolved = effective.resolved;
+  for_each_overwrite(effective, [&](const StartupChange& change) {
+    const Slot slot = change.assignment->slot;
+    const Entry* entry = resolved.winner(slot);
+    if (entry == nullptr || entry->slot != slot || entry->write->action == Action::unset || !resolved.is_users(*entry))
+      return;
+    const Document* file = resolved.file_of(*entry);
+    const bool dumped = file != nullptr && file->format == Document::Format::yaml;
+    // Bridge writes every key, so a default there shows no intent.
+    if (dumped && is_default(resolved, slot)) return;
+    found.push_back(describe_ignored(effective, *entry, change));
+    if (dumped || (file != nullptr && step_writes(resolved, entry->step, change.assignment->governor)))
+      found.back().severity = Severity::warning;
+  });
+}
+
+}  // namespace roux

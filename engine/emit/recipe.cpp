@@ -1,0 +1,122 @@
+#include "emit/recipe.hpp"
+
+#include <vector>
+
+#include "core/output.hpp"
+
+namespace roux {
+namespace {
+
+constexpr std::size_t line_width = 100;
+
+/// TOML has no null. In a table it is left out, in a list `{}` holds its place, and its path goes to `nulls`.
+std::string toml_value(Value value, const std::string& path, std::vector<std::string>& nulls) {
+  std::vector<std::string> parts;
+  if (value.is_null()) {
+    nulls.push_back(path);
+    return "{}";
+  }
+  if (value.is_list()) {
+    for (const Value item : value.as_list())
+      parts.push_back(toml_value(
+          item, item.is_null() || item.kind() > Kind::text ? path + '.' + std::to_string(parts.size()) : "", nulls));
+    return '[' + join(parts, ", ") + ']';
+  }
+  if (!value.is_table()) return value.kind() == Kind::real ? float_text(value.as_float()) : value.json();
+  for (const auto& [key, member] : value.as_table()) {
+    const std::string text = toml_value(member, path + '.' + toml_key(key), nulls);
+    if (!member.is_null()) parts.push_back(toml_key(key) + " = " + text);
+  }
+  return parts.empty() ? "{}" : "{ " + join(parts, ", ") + " }";
+}
+
+template <class Names>
+std::string name_list(std::string_view key, const Names& names) {
+  std::vector<std::string> items;
+  for (const std::string& name : names) items.push_back(quoted(name));
+  if (items.empty()) return "";
+  const std::string line = std::string(key) + " = [" + join(items, ", ") + "]\n";
+  return line.size() <= line_width ? line : std::string(key) + " = [\n  " + join(items, ",\n  ") + ",\n]\n";
+}
+
+std::string table(std::string_view name, const std::string& lines) {
+  return lines.empty() ? "" : "\n[" + std::string(name) + "]\n" + lines;
+}
+
+}  // namespace
+
+void RecipeText::copy(View view, Slot slot) {
+  const std::string name = name_of(schema, view.resolved->target_at(slot));
+  if (view.values[slot].is_absent()) {
+    unset.insert(name);
+  } else {
+    values[name] = view.values[slot];
+  }
+}
+
+void RecipeText::create_sections(View view, std::span<const Value> other) {
+  for (const Section& section : schema.sections) {
+    if (!section.optional || !has_keys(view.values[section.slot]) || (!other.empty() && has_keys(other[section.slot])))
+      continue;
+    Slot creator = no_slot;
+    for (Slot slot = section.end; slot-- > section.first();) {
+      if (view.values[slot].is_set() && (creator == no_slot || values.contains(std::string(schema.keys[slot].name))))
+        creator = slot;
+    }
+    if (creator != no_slot) copy(view, creator);
+  }
+}
+
+std::string RecipeText::toml() const {
+  std::vector<std::string> nulls;
+  std::set<std::string> cleared = unset;
+  std::string param_lines;
+  for (const auto& [name, value] : params) param_lines += name + " = " + toml_value(value, name, nulls) + '\n';
+  std::string lines;
+  std::string tables;
+  for (const auto& [name, value] : values) {
+    const std::string text = toml_value(value, name, nulls);
+    // A plain table would merge into the base's.
+    if (value.is_table() && !is_object(value) && !base.empty()) cleared.insert(name);
+    if (value.is_null()) continue;
+    if (!value.is_table() || name.size() + text.size() < line_width) {
+      lines.append(name).append(" = ").append(text).append("\n");
+      continue;
+    }
+    std::vector<std::string> listed_already;
+    tables += "\n[overrides." + name + "]\n";
+    for (const auto& [key, member] : value.as_table()) {
+      if (!member.is_null()) tables += toml_key(key) + " = " + toml_value(member, "", listed_already) + '\n';
+    }
+  }
+  std::string text = comment.empty() ? "" : "# " + replace_all(comment, "\n", "\n# ") + '\n';
+  if (!description.empty())
+    text += "description = " + quoted(is_utf8(description) ? description : printable(description)) + '\n';
+  if (!base.empty()) text += "base = " + quoted(base) + '\n';
+  return text + name_list("unset", cleared) + name_list("null", nulls) + table("params", param_lines) +
+         table("overrides", lines) + tables;
+}
+
+RecipeText flatten(View view) {
+  RecipeText recipe;
+  recipe.description = view.resolved->plan().recipe->description;
+  view.for_each_param([&](std::string_view name, Slot slot) { recipe.params.emplace(name, view.values[slot]); });
+  for (const auto& [name, slot] : view.resolved->variables) {
+    if (view.values[slot].is_set()) recipe.copy(view, slot);
+  }
+  for_each_top([&](Slot top, const Section* section) {
+    const Class* of = section == nullptr ? nullptr : view.class_of(*section);
+    if (of == nullptr) {
+      if (top != schema.environment && view.values[top].is_set()) recipe.copy(view, top);
+      return;
+    }
+    for (Slot slot = section->first(); slot < section->end; ++slot) {
+      if (slot == section->class_slot || !identical(view.values[slot], section->default_of(*of, slot)))
+        recipe.copy(view, slot);
+    }
+  });
+  recipe.create_sections(view, {});
+  return recipe;
+}
+
+}  // namespace roux

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "resolve/resolved.hpp"
+
+namespace roux {
+
+/// A recipe file to be written.
+struct RecipeText {
+  std::string comment;
+  std::string description;
+  std::string base;
+  std::map<std::string, Value> params;
+  std::set<std::string> unset;
+  /// By dotted name. Each replaces what is there, whole.
+  std::map<std::string, Value> values;
+
+  /// Adds the write that gives `slot` the value that it has in `view`.
+  void copy(View view, Slot slot);
+  /// Adds what it takes for each optional section of `view` that `other` lacks to exist. `other` may be empty.
+  void create_sections(View view, std::span<const Value> other);
+  std::string toml() const;
+};
+
+/// The recipe that gives this config with no other file: all that differs from the schema's defaults.
+RecipeText flatten(View view);
+
+}  // namespace roux

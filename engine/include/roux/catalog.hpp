@@ -1,0 +1,105 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "roux/config.hpp"
+#include "roux/request.hpp"
+
+namespace roux {
+
+struct CatalogOptions {
+  /// Searched first, in order.
+  std::vector<std::string> roots = {};
+  /// Whether the folders in ROUX_PATH follow them.
+  bool use_environment = true;
+  /// The shipped catalogue, which comes last. Empty for the one that was installed with the library.
+  std::string shipped = {};
+  /// Read every file now, so that later edits never mix in. Otherwise each is read when it is first needed,
+  /// which suits a process that resolves one recipe and ends.
+  bool snapshot = true;
+};
+
+/// A file of a root that is not on the disk.
+struct FileText {
+  std::string path;  ///< Relative to the root.
+  std::string text;
+};
+
+struct FileInfo {
+  struct Link {
+    std::string relation;  ///< "base", "alias_of", "layers" or "final".
+    std::string name;
+    std::string path;  ///< Of the file that it names; empty if there is none.
+  };
+
+  std::string name;
+  std::string path;
+  FileKind kind = FileKind::recipe;  ///< A file that cannot be parsed counts as a recipe.
+  std::string description;
+  std::string known_issue;
+  std::size_t root = 0;  ///< An index into `Catalog::roots`.
+  /// Whether a file of the same name in an earlier root hides it from users.
+  bool shadowed = false;
+  std::vector<Link> links;
+};
+
+struct ImportOptions {
+  /// Empty for the nearest recipe or base.
+  std::string base = {};
+  /// A YAML file has no params. Those that are not given here come from the base.
+  std::vector<Setting> params = {};
+};
+
+/// The recipes of some roots. One catalogue serves any number of threads, `reload` included.
+/// Each call that fails throws roux::Error.
+class ROUX_API Catalog {
+ public:
+  explicit Catalog(CatalogOptions options = {});
+  Catalog(Catalog&& other) noexcept;
+  Catalog& operator=(Catalog&& other) noexcept;
+  Catalog(const Catalog&) = delete;
+  Catalog& operator=(const Catalog&) = delete;
+  ~Catalog();
+
+  /// Reads the roots again. Calls in flight and existing configs keep what they had, and so does the
+  /// catalogue if this throws.
+  void reload();
+  /// The same roots, but with these files in the first, as it stood at another time.
+  Catalog with_first_root(const std::string& folder) const;
+  Catalog with_first_root(const std::string& label, const std::vector<FileText>& files) const;
+
+  /// `recipe` is a name, Bridge's function name, or the path of a .toml or .yaml file, which is read now.
+  Config resolve(std::string_view recipe, const Request& request = {}) const;
+  /// Reports bad input too, where `resolve` throws.
+  Report check(std::string_view recipe, const Request& request = {}, const CheckOptions& options = {}) const;
+  /// A report for each recipe, and for each other file that has a mistake. A `known_issue` excuses broken rules,
+  /// and is an error itself where none is broken.
+  std::vector<Report> check_all(const Request& request = {}) const;
+
+  /// A short recipe that resolves to the config of a YAML file that Bridge wrote.
+  std::string import_yaml(const std::string& path, const ImportOptions& options = {}) const;
+
+  /// The folders in the order searched; the last is the shipped catalogue.
+  std::vector<std::string> roots() const;
+  /// The recipes whose names match the glob, sorted, without their `links`.
+  std::vector<FileInfo> recipes(std::string_view glob = "*") const;
+  /// Every recipe, base and layer, sorted by name and then by root.
+  std::vector<FileInfo> files() const;
+
+  /// For the library's own use.
+  struct Snapshot;
+  std::shared_ptr<const Snapshot> snapshot() const;
+
+ private:
+  struct State;
+  explicit Catalog(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+/// The library's version, as in "0.1.0".
+ROUX_API std::string_view version();
+
+}  // namespace roux

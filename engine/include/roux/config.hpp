@@ -1,0 +1,157 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "roux/diagnostic.hpp"
+#include "roux/value.hpp"
+
+namespace roux {
+
+enum class Format : std::uint8_t { json, toml, bridge, env };
+/// Throws roux::Error for an unknown name.
+ROUX_API Format format_named(std::string_view name);
+
+enum class FileKind : std::uint8_t { recipe, base, layer };
+
+struct CheckOptions {
+  bool lints = true;
+  /// Finding them takes a few milliseconds for each broken rule.
+  bool suggestions = true;
+};
+
+/// The result of checking one recipe.
+struct ROUX_API Report {
+  struct Skipped {
+    std::string rule;
+    std::string needs;  ///< The param without a value.
+  };
+
+  std::string name;
+  std::vector<Diagnostic> diagnostics;
+  std::vector<Skipped> skipped;
+  std::string known_issue;
+  /// In a check of the whole catalogue: it breaks rules, and its `known_issue` accounts for that.
+  bool excused = false;
+
+  /// With `strict`, a warning fails too.
+  bool ok(bool strict = false) const;
+  /// Whether the recipe could not be resolved, so that no rule ran.
+  bool bad_input() const;
+  std::string json(bool strict = false) const;
+};
+
+/// Why a key has its value. Secrets are masked; values live as long as the Config.
+struct ROUX_API Explanation {
+  struct Input {
+    std::string key;
+    Value value;
+    Position position;
+  };
+  struct Write {
+    /// "set", "merge", "derive", "append", "remove", "null", "unset", "scale" or "start-up".
+    std::string action;
+    std::string key;    ///< The key itself, a field of it, or its whole section.
+    Position position;  ///< Empty for start-up.
+    std::string from;   ///< The file's name, "request", or the start-up step's id.
+    Value value;        ///< What was written or worked out; absent for a formula that was never needed.
+    std::string formula;
+    std::vector<Input> inputs;
+    std::string when;  ///< The layer's condition.
+    bool applied = true;
+    bool wins = false;
+  };
+
+  std::string key;
+  std::string doc;
+  Value value;
+  Value default_value;
+  Value effective;            ///< After start-up; absent if that is unknown.
+  std::vector<Write> writes;  ///< First applied first.
+  std::vector<Write> startup;
+
+  std::string text() const;
+  std::string json() const;
+};
+
+/// The files of a recipe in the order in which they apply.
+struct ROUX_API Lineage {
+  struct Step {
+    std::string name;
+    std::string file;
+    FileKind kind = FileKind::recipe;
+    std::string description;
+    /// How it came in: "base", "alias_of", "layers", "final" or "--layer"; empty for the recipe itself.
+    std::string relation;
+    int parent = -1;  ///< The index of the step that names it.
+    std::string when;
+    bool applied = true;
+    std::size_t writes = 0;
+  };
+
+  std::string recipe;
+  std::vector<Step> steps;
+  std::vector<std::string> request;  ///< The request's options, with secrets masked.
+
+  std::string text() const;
+  std::string json() const;
+};
+
+/// A resolved recipe. Immutable, cheap to copy and safe to share between threads; it keeps its catalogue alive.
+class ROUX_API Config {
+ public:
+  struct State;
+  explicit Config(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+  std::string_view name() const;
+  std::string_view description() const;
+  FileKind kind() const;
+  /// What the check in `resolve` warned of.
+  const std::vector<Diagnostic>& warnings() const;
+
+  /// A key, section, variable (`env_vars.NAME`), field of an object, or param. Absent if this config lacks it.
+  /// Throws roux::Error for a name that the schema does not know.
+  Value get(std::string_view name) const;
+  /// As `get`, with "***" for each secret.
+  Value get_masked(std::string_view name) const;
+  /// The whole config as a table, sections at the top.
+  Value tree() const;
+  Value params() const;
+
+  /// Throws roux::Error for text that the format cannot carry.
+  std::string emit(Format format = Format::json) const;
+  /// A hash of the config's values, as 32 hexadecimal digits.
+  std::string fingerprint() const;
+
+  Report check(const CheckOptions& options = {}) const;
+  /// The config as Bridge's start-up leaves it. Throws roux::Error if that needs a param without a value.
+  Config effective() const;
+  Explanation explain(std::string_view name) const;
+  Lineage lineage() const;
+
+  /// For the library's own use.
+  const State& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<const State> state_;
+};
+
+/// A formula, compiled once, that tells configs apart. It sees secrets masked.
+class ROUX_API Filter {
+ public:
+  /// Throws roux::Error if the formula is not sound.
+  explicit Filter(std::string_view formula);
+  /// Throws roux::Error if the formula fails on this config. A param that it lacks reads as null.
+  bool matches(const Config& config) const;
+  /// The bare names that are neither sections nor the schema's params.
+  std::vector<std::string> own_params() const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace roux

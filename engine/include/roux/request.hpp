@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "roux/value.hpp"
+
+namespace roux {
+
+/// `--set KEY=TEXT` or `--param KEY=TEXT`.
+struct Setting {
+  std::string key;
+  /// Read as on the command line: a TOML value, `null`, or bare text where the key takes text.
+  std::string text;
+  /// If not absent, the exact value, in place of `text`. It is copied, so it need only outlive the call.
+  Value value = {};
+};
+
+/// What a user asks for on top of a recipe. It applies last, in the order of these members.
+struct Request {
+  std::vector<std::string> layers = {};
+  std::vector<Setting> params = {};
+  /// Sets `num_gpus`, and scales the global batch size unless the request writes it.
+  std::optional<std::int64_t> gpus = {};
+  std::vector<std::string> unset = {};
+  std::vector<Setting> set = {};
+  /// Whether to refuse a config that breaks a rule.
+  bool check = true;
+};
+
+}  // namespace roux

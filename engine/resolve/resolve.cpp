@@ -1,0 +1,173 @@
+// Lists a plan's writes as entries, and collects the final values.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "resolve/resolver.hpp"
+
+namespace roux {
+namespace {
+
+constexpr std::size_t typical_named_count = 40;
+
+}  // namespace
+
+Resolver::Resolver(Resolved& resolved, Workspace& workspace, Diagnostics& errors, bool on_own_gpus)
+    : Evaluator(workspace),
+      out_(resolved),
+      errors_(errors),
+      on_own_gpus_(on_own_gpus),
+      last_creator_(schema.sections.size(), no_entry) {
+  const Inputs& inputs = out_.inputs;
+  const auto count = static_cast<std::uint32_t>(std::min<std::size_t>(inputs.step_count, inputs.plan->steps.size()));
+  const std::span<const Write> requested = inputs.request ? inputs.request->writes : std::span<const Write>();
+  out_.entries.reserve(inputs.plan->write_count + requested.size() + inputs.trial.size());
+  out_.last.reserve(schema.keys.size() + typical_named_count);
+  out_.last.assign(schema.keys.size(), no_entry);
+  out_.named.reserve(typical_named_count);
+  out_.variables.reserve(typical_named_count);
+  out_.step_start.reserve(count + 2);
+  written_.reserve(out_.entries.capacity());
+  out_.applies.assign(count + 1, true);
+  conditions_.assign(count + 1, Progress::done);
+  for (std::uint32_t step = 0; step < count; ++step) {
+    const Document& document = *inputs.plan->steps[step].document;
+    if (document.when) conditions_[step] = Progress::waiting;
+    out_.step_start.push_back(end());
+    add_step(document.writes, step);
+  }
+  out_.step_start.push_back(end());
+  add_step(requested, count);
+  add_step(inputs.trial, count);
+  out_.step_start.push_back(end());
+  out_.values.resize(out_.last.size());
+}
+
+void Resolver::add_step(std::span<const Write> writes, std::uint32_t step) {
+  const bool sure = conditions_[step] == Progress::done;
+  const bool omits_gpus = on_own_gpus_ && step + 1 == conditions_.size();
+  for (const Write& write : writes) {
+    Slot slot = write.target.slot;
+    if (omits_gpus && (slot == schema.gpu_count || write.action == Action::scale)) continue;
+    if (write.target.space != Target::Space::slot) {
+      auto& by_name = write.target.space == Target::Space::variable ? out_.variables : out_.params;
+      slot = by_name.try_emplace(write.target.name, out_.last.size()).first->second;
+      if (slot == out_.last.size()) {
+        out_.last.push_back(no_entry);
+        out_.named.push_back(write.target);
+      }
+    }
+    const EntryIndex index = end();
+    Entry& added = out_.entries.emplace_back(Entry{&write, step, slot, std::exchange(out_.last[slot], index)});
+    if (added.previous == no_entry) written_.push_back(slot);
+    if (sure && write.action == Action::set && write.target.path.empty()) {
+      added.known = true;
+      added.value = write.value;
+    }
+    const Section* section = schema.section_of(slot);
+    if (section != nullptr && section->optional && section->slot != slot && write.creates()) {
+      added.previous_creator = std::exchange(last_creator_[schema.keys[slot].section], index);
+    }
+  }
+}
+
+void Resolver::report_unknown_params() {
+  for (std::uint32_t step = 0; step < out_.request_step(); ++step) {
+    for (const Mention& read : out_.plan().steps[step].document->params_read) {
+      if (out_.params.contains(read.name) || errors_.full()) continue;
+      Nearest nearest(read.name);
+      for (const auto& [name, slot] : out_.params) nearest.consider(name);
+      for (const Key& key : schema.keys.first(schema.params_end)) nearest.consider(key.leaf(), key.name);
+      const std::string help = nearest.hint();
+      report(read.origin, step, fmt::format("unknown name `{}`", shorten(read.name)),
+             help.empty() ? "a bare name is a param or a section; text needs quotes" : help);
+    }
+  }
+}
+
+void Resolver::finish() {
+  report_unknown_params();
+  for (std::uint32_t step = 0; step < out_.request_step(); ++step) {
+    if (conditions_[step] == Progress::waiting) answer([&] { need({no_entry, step}); });
+  }
+  for_each_top([&](Slot slot, const Section* section) {
+    out_.values[slot] = Value::null();
+    if (section != nullptr) answer([&] { finish_section(*section); });
+  });
+  for (const Slot slot : written_) answer([&] { finish_slot(slot); });
+  finish_environment();
+}
+
+void Resolver::finish_section(const Section& section) {
+  const Value state = out_.values[section.slot] = section_at(section, end());
+  if (state.is_text()) {
+    const EntryIndex preset = last_reset(section.slot, end(), Pending::is_cycle);
+    for (EntryIndex at = last_creator_[schema.keys[section.slot].section]; at > preset;
+         at = entry(at).previous_creator) {
+      if (!takes_effect(at, Pending::is_cycle)) continue;
+      report(entry(at).write->origin, entry(at).step,
+             fmt::format("`{}` holds the name of a preset, which has no keys to write", section.name),
+             fmt::format("apply a layer that replaces the section, or `unset` it first"))
+          .notes.push_back({entry(preset).write->origin.position(), "the preset is named here"});
+      return;
+    }
+  }
+  if (!has_keys(state) || section.classes.empty()) return;
+  if (const Class* of = final_class(section)) {
+    std::ranges::copy(of->defaults, out_.values.begin() + section.first());
+  } else if (!out_.inputs.tolerant) {
+    std::vector<std::string> names;
+    for (const Class& each : section.classes) names.emplace_back(each.name);
+    errors_.error({&out_.plan().recipe->source},
+                  fmt::format("nothing sets `{}`, which has no default", schema.keys[section.class_slot].name),
+                  "build on a model's base, or set it to " + list_in_words(names, "or"));
+  }
+}
+
+void Resolver::finish_slot(Slot slot) {
+  const Section* section = schema.section_of(slot);
+  if (section != nullptr && section->slot == slot) return;
+  const Value value = written_at(slot, out_.last[slot], end());
+  if (value.is_absent()) return;
+  // Only a sparse or lacking key is still absent here.
+  const Class* of =
+      section != nullptr && out_.values[slot].is_absent() && !out_.inputs.tolerant ? final_class(*section) : nullptr;
+  out_.values[slot] = value;
+  if (of == nullptr || section->placement(*of, slot) != Placement::lacking) return;
+  const Entry& write = *out_.winner(slot);
+  Diagnostic& error = report(write.write->origin, write.step,
+                             fmt::format("the class {} has no key `{}`", of->name, schema.keys[slot].name));
+  if (const Entry* chosen = out_.winner(section->class_slot))
+    error.notes.push_back({chosen->write->origin.position(), "the class is chosen here"});
+}
+
+void Resolver::finish_environment() {
+  const auto members = out_.arena.array<Member>(out_.variables.size());
+  std::size_t count = 0;
+  for (const auto& [name, slot] : out_.variables) {
+    if (out_.values[slot].is_null()) out_.values[slot] = {};
+    if (out_.values[slot].is_set()) members[count++] = {name, out_.values[slot]};
+  }
+  std::ranges::sort(members.first(count), {}, &Member::key);
+  out_.environment = Value::table(members.data(), count);
+}
+
+std::shared_ptr<const Resolved> resolve(Inputs inputs, Diagnostics& errors) {
+  auto resolved = std::make_shared<Resolved>(std::move(inputs));
+  Workspace workspace(resolved->arena);
+  try {
+    Resolver(*resolved, workspace, errors).finish();
+  } catch (const FormulaError& error) {
+    if (errors.empty()) errors.error({&resolved->plan().recipe->source}, error.message);
+  }
+  errors.throw_if_any();
+  return resolved;
+}
+
+std::shared_ptr<const Resolved> resolve(Inputs inputs) {
+  Diagnostics errors;
+  return resolve(std::move(inputs), errors);
+}
+
+}  // namespace roux

@@ -1,0 +1,73 @@
+#include "resolve/resolved.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace roux {
+namespace {
+
+constexpr std::size_t typical_arena_bytes = 8192;
+
+}  // namespace
+
+Resolved::Resolved(Inputs given) : inputs(std::move(given)), arena(typical_arena_bytes) {}
+
+Slot Resolved::slot_of(const Target& target) const {
+  if (target.space == Target::Space::slot) return target.slot;
+  const auto& by_name = target.space == Target::Space::variable ? variables : params;
+  const auto found = by_name.find(target.name);
+  return found == by_name.end() ? no_slot : found->second;
+}
+
+Slot Resolved::section_slot_of(Slot slot) const {
+  if (slot >= schema.keys.size())
+    return target_at(slot).space == Target::Space::variable ? schema.environment : no_slot;
+  const Section* section = schema.section_of(slot);
+  return section == nullptr || section->slot == slot ? no_slot : section->slot;
+}
+
+bool Resolved::is_secret(Slot slot) const {
+  return slot != no_slot && ((!tainted.empty() && tainted[slot]) || roux::is_secret(schema, target_at(slot)));
+}
+
+std::vector<const Entry*> Resolved::history(Slot slot) const {
+  std::vector<const Entry*> found;
+  for (const Slot each : {slot, section_slot_of(slot)}) {
+    for (EntryIndex at = each == no_slot ? no_entry : last[each]; at != no_entry; at = entry(at).previous)
+      found.push_back(&entry(at));
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+const Entry* Resolved::winner(Slot slot, Path path) const {
+  if (slot == no_slot) return nullptr;
+  const auto latest = [&](Slot of) {
+    EntryIndex at = of == no_slot ? no_entry : last[of];
+    while (at != no_entry && !(took_effect(entry(at)) && overlap(entry(at).write->target.path, path)))
+      at = entry(at).previous;
+    return at;
+  };
+  const EntryIndex at = std::max(latest(slot), latest(section_slot_of(slot)));
+  return at == no_entry ? nullptr : &entry(at);
+}
+
+Value View::get(const Target& target) const {
+  const Slot slot = resolved->slot_of(target);
+  return slot == no_slot ? Value() : follow(values[slot], target.path);
+}
+
+const Class* View::class_of(const Section& section) const {
+  if (!has_keys(values[section.slot])) return nullptr;
+  return section.class_named(section.class_slot == no_slot ? Value() : values[section.class_slot]);
+}
+
+void View::for_each_param(const std::function<void(std::string_view, Slot)>& visit) const {
+  std::map<std::string_view, Slot> sorted(resolved->params.begin(), resolved->params.end());
+  for (Slot slot = schema.config_end; slot < schema.params_end; ++slot) sorted.emplace(schema.keys[slot].name, slot);
+  for (const auto& [name, slot] : sorted) {
+    if (values[slot].is_set()) visit(name, slot);
+  }
+}
+
+}  // namespace roux

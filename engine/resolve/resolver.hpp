@@ -1,0 +1,95 @@
+#pragma once
+
+#include <vector>
+
+#include "formula/evaluator.hpp"
+#include "resolve/resolved.hpp"
+
+namespace roux {
+
+/// Works out values on demand from the list of entries, since a formula reads values that are written after it.
+/// resolve.cpp lists the entries and collects the results, resolver.cpp answers questions about values, and
+/// tasks.cpp runs the formulas that those need.
+class Resolver : private Evaluator {
+ public:
+  /// With `on_own_gpus`, the request's GPU count is left out.
+  Resolver(Resolved& resolved, Workspace& workspace, Diagnostics& errors, bool on_own_gpus = false);
+
+  /// Fills in all values.
+  void finish();
+  /// One slot's value, without working out the others. Absent if the config lacks it or it fails.
+  Value settle(Slot slot, EntryIndex before);
+  EntryIndex end() const { return static_cast<EntryIndex>(out_.entries.size()); }
+
+ private:
+  /// A formula to run: an entry's, or the `when` of a step.
+  struct Task {
+    EntryIndex entry = no_entry;
+    std::uint32_t step = 0;
+    bool operator==(const Task&) const = default;
+  };
+  /// Thrown where a value depends on a mistake that is reported already.
+  struct Failed {};
+  /// Thrown to unwind a deep chain of formulas, which then goes on from `tasks_`.
+  struct TooDeep {};
+  /// For classes and sections: a `when` that is being worked out does not count its own layer.
+  enum class Pending : std::uint8_t { is_cycle, is_false };
+
+  void add_step(std::span<const Write> writes, std::uint32_t step);
+  void report_unknown_params();
+  void finish_section(const Section& section);
+  void finish_slot(Slot slot);
+  void finish_environment();
+
+  Entry& entry(EntryIndex index) { return out_.entries[static_cast<std::size_t>(index)]; }
+  EntryIndex last_before(Slot slot, EntryIndex time);
+  EntryIndex last_reset(Slot section, EntryIndex time, Pending pending);
+  bool takes_effect(EntryIndex index, Pending pending);
+  Value section_at(const Section& section, EntryIndex time);
+  const Class* final_class(const Section& section);
+  Value default_at(Slot slot, EntryIndex time);
+  Value written_at(Slot slot, EntryIndex latest, EntryIndex time);
+  Value replay(Slot slot, EntryIndex from, EntryIndex to, Value start);
+  Value value_at(Slot slot, EntryIndex latest, EntryIndex time);
+
+  template <class Question>
+  void answer(Question question);
+  void drain();
+  void need(Task task);
+  void execute(Task task);
+  Value compute(Entry& entry);
+  Value scaled(const Entry& entry);
+  Progress& progress(Task task) { return task.entry == no_entry ? conditions_[task.step] : entry(task.entry).formula; }
+  std::string name_of(Task task);
+  Origin origin_of(Task task);
+  void report_cycle(Task task);
+  Diagnostic& report(Origin origin, std::uint32_t step, std::string message, std::string help = {});
+  Value read(const Expr& name) override;
+  Value read_for_condition(Slot slot, std::uint32_t step);
+
+  Resolved& out_;
+  Diagnostics& errors_;
+  bool on_own_gpus_;
+  std::vector<Progress> conditions_;
+  std::vector<EntryIndex> last_creator_;  ///< By section.
+  std::vector<Slot> written_;
+  std::vector<Task> tasks_;
+  std::size_t depth_ = 0;
+};
+
+/// Asks until the question gets its answer or fails.
+template <class Question>
+void Resolver::answer(Question question) {
+  while (true) {
+    try {
+      drain();
+      return question();
+    } catch (const TooDeep&) {
+      continue;
+    } catch (const Failed&) {
+      return;
+    }
+  }
+}
+
+}  // namespace roux

@@ -1,0 +1,107 @@
+#include "io.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+#include "roux/value.hpp"
+
+namespace roux::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Gives errno, or 0.
+int write_all(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t count = write(descriptor, text.data(), text.size());
+    if (count < 0 && errno != EINTR) return errno;
+    text.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  }
+  return 0;
+}
+
+void expect_success(int code, const std::string& path) {
+  if (code != 0) throw Error("cannot write: " + std::generic_category().message(code), {path});
+}
+
+int fill_and_close(int descriptor, std::string_view text, Durability durability) {
+  int code = write_all(descriptor, text);
+  if (code == 0 && durability == Durability::synced && fsync(descriptor) != 0) code = errno;
+  return close(descriptor) != 0 && code == 0 ? errno : code;
+}
+
+/// Also where the last link dangles: its target is then created.
+fs::path follow_links(fs::path path) {
+  constexpr int most_links = 40;
+  std::error_code error;
+  for (int count = 0; fs::is_symlink(path, error); ++count) {
+    if (count == most_links) expect_success(ELOOP, path);
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  return path;
+}
+
+}  // namespace
+
+void print(std::string_view text) { expect_success(write_all(STDOUT_FILENO, text), "standard output"); }
+void print_note(std::string_view text) { write_all(STDERR_FILENO, text); }
+void print_diagnostics(std::span<const Diagnostic> diagnostics) { print_note(render(diagnostics)); }
+
+void write_file(const std::string& path, std::string_view text, Durability durability) {
+  struct stat old {};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists && (!S_ISREG(old.st_mode) || path.starts_with("/dev/fd/") || path == "/dev/stdout")) {
+    // A device or a pipe cannot be replaced, only written to. Without a reader, a FIFO is refused, not waited for.
+    const int descriptor = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK);
+    expect_success(descriptor < 0 || fcntl(descriptor, F_SETFL, O_APPEND) != 0 ? errno : 0, path);
+    return expect_success(fill_and_close(descriptor, text, Durability::unsynced), path);
+  }
+  const fs::path target = follow_links(path);
+  // Hidden, so that it is never taken for a recipe.
+  const std::string stem =
+      target.parent_path() / (".roux-" + std::to_string(getpid()) + "-" + std::to_string(gettid()));
+  std::string draft;
+  int descriptor = -1;
+  for (int attempt = 0; descriptor < 0; ++attempt) {
+    draft = stem + "-" + std::to_string(attempt);
+    descriptor =
+        open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE);
+    if (descriptor < 0 && errno != EEXIST) expect_success(errno, path);
+  }
+  int code = exists && fchmod(descriptor, old.st_mode & ACCESSPERMS) != 0 ? errno : 0;
+  code = std::max(code, fill_and_close(descriptor, text, durability));
+  if (code == 0 && rename(draft.c_str(), target.c_str()) != 0) code = errno;
+  if (code != 0) unlink(draft.c_str());
+  expect_success(code, path);
+}
+
+void make_folders(const std::string& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  expect_success(error.value(), path);
+}
+
+std::string json_text(std::string_view text) {
+  // A file's name may hold bytes that are not UTF-8, which JSON cannot.
+  return Value::text(text.find_first_of("\n\r") == std::string_view::npos ? printable(text) : std::string(text)).json();
+}
+
+std::string json_array(std::span<const std::string> items, std::size_t indent) {
+  if (items.empty()) return "[]";
+  const std::string margin = "\n" + std::string(indent + 2, ' ');
+  std::string out = "[";
+  for (const std::string& item : items) {
+    out += (&item == items.data() ? "" : ",") + margin;
+    for (const char c : std::string_view(item).substr(0, item.find_last_not_of('\n') + 1)) {
+      c == '\n' ? out += margin : out += c;
+    }
+  }
+  return out + "\n" + std::string(indent, ' ') + "]";
+}
+
+}  // namespace roux::cli

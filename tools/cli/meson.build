@@ -1,0 +1,18 @@
+cli_sources = files(
+  'check.cpp',
+  'command.cpp',
+  'completion.cpp',
+  'diff.cpp',
+  'explain.cpp',
+  'git.cpp',
+  'graph.cpp',
+  'impact.cpp',
+  'import.cpp',
+  'io.cpp',
+  'job.cpp',
+  'list.cpp',
+  'lock.cpp',
+  'main.cpp',
+  'resolve.cpp',
+  'schema.cpp',
+)
