@@ -1,1 +1,1 @@
-job_sources = files()
+job_sources = files('shape.cpp', 'terms.cpp')

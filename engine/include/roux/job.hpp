@@ -21,6 +21,8 @@ struct ROUX_API JobShape {
   std::int64_t tokens_per_step = 0;
   /// Sorted by name, as text. Secrets are not masked.
   std::vector<std::pair<std::string, std::string>> environment;
+  /// The variables that are secrets, or were computed from one.
+  std::vector<std::string> secrets;
 
   /// With secrets masked.
   std::string json() const;

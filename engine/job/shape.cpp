@@ -1,0 +1,58 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "api/state.hpp"
+#include "core/json.hpp"
+#include "formula/functions.hpp"
+#include "job/terms.hpp"
+#include "roux/job.hpp"
+
+namespace roux {
+
+JobShape job_shape(const Config& config) {
+  const Resolved& resolved = *config.state().resolved;
+  JobTerms terms(config);
+  const auto count = [&](std::string_view term) {
+    const std::int64_t number = terms.integer(term);
+    // A config that was resolved without the rules can hold any numbers.
+    if (number < 1) {
+      fail(recipe_origin(resolved), fmt::format("the job's `{}` would be {}", term, number),
+           "`roux check` says what is wrong with the recipe");
+    }
+    return number;
+  };
+  JobShape shape{.gpus = count("job_gpus"),
+                 .nodes = count("job_nodes"),
+                 .gpus_per_node = count("job_gpus_per_node"),
+                 .segment = terms.integer("job_segment"),
+                 .data_parallel_size = count("dp"),
+                 .micro_batches = count("micro_batches"),
+                 .tokens_per_step = count("tokens_per_step")};
+  for (const auto& [name, value] : resolved.environment.as_table()) {
+    shape.environment.emplace_back(name, python_text(value));
+    if (resolved.is_secret(resolved.variables.at(name))) shape.secrets.emplace_back(name);
+  }
+  return shape;
+}
+
+std::string JobShape::json() const {
+  Json json;
+  json.begin_object()
+      .field("gpus", Value::integer(gpus))
+      .field("nodes", Value::integer(nodes))
+      .field("gpus_per_node", Value::integer(gpus_per_node))
+      .field("segment", Value::integer(segment))
+      .field("data_parallel_size", Value::integer(data_parallel_size))
+      .field("micro_batches", Value::integer(micro_batches))
+      .field("tokens_per_step", Value::integer(tokens_per_step))
+      .key("environment")
+      .begin_object();
+  for (const auto& [name, value] : environment) {
+    const bool secret = is_secret_variable(name) || std::ranges::find(secrets, name) != secrets.end();
+    json.field(name, secret ? masked.as_text() : value);
+  }
+  return json.end().end().finish();
+}
+
+}  // namespace roux
