@@ -1,0 +1,112 @@
+"""Follows docs/authoring.md as a reader would: writes its files, runs its commands, and checks what it claims."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+ROUX = Path(os.environ.get("ROUX", REPOSITORY / "build/roux")).resolve()
+PAGE = (REPOSITORY / "docs/authoring.md").read_text(encoding="utf-8")
+BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL)
+
+SMALL_MOE = "small_moe_pretrain_16gpu_h200_bf16"
+ALIAS = "llama3_70b_pretrain_64gpu_h200_fp8cs"
+RANKS = "NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN"
+
+
+class Reader:
+    """A folder to work in, and a shell that finds roux."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        (folder / "bin").mkdir()
+        (folder / "bin/roux").symlink_to(ROUX)
+        self.environment = {"PATH": f"{folder / 'bin'}{os.pathsep}{os.defpath}"}
+        self.transcript = []
+
+    def run(self, command):
+        return subprocess.run(
+            command,
+            shell=True,
+            cwd=self.folder,
+            env=self.environment,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=60,
+            check=False,
+        )
+
+    def config(self, arguments):
+        done = self.run(f"roux resolve --root mine {arguments}")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def follow(self, language, text):
+        if language == "toml":
+            file = self.folder / re.match(r"# (mine/\w+\.toml)\n", text)[1]
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(text, encoding="utf-8")
+            return
+        assert language == "console"
+        for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+            command, *shown = step.splitlines()
+            self.transcript.append((command, shown, self.run(command)))
+
+
+@pytest.fixture(scope="module")
+def reader(tmp_path_factory):
+    """Takes the blocks in order, so a command sees only the files above it."""
+    reader = Reader(tmp_path_factory.mktemp("walkthrough"))
+    for block in BLOCKS:
+        reader.follow(*block)
+    return reader
+
+
+def test_each_command_succeeds_and_prints_what_the_page_shows(reader):
+    assert len(reader.transcript) == PAGE.count("\n$ ") > 0
+    for command, shown, done in reader.transcript:
+        assert done.returncode == (1 if command.startswith("roux diff") else 0), f"{command}\n{done.stderr}"
+        pattern = "".join(r"(?:.*\n)*" if line == "..." else re.escape(line) + r"\n" for line in shown or ["..."])
+        assert re.fullmatch(pattern, done.stdout), f"{command}\n{done.stdout}"
+
+
+def test_private_recipe_changes_its_keys_and_those_derived_from_them(reader):
+    done = reader.run("roux diff llama3_8b_pretrain_8gpu_h100_bf16 llama_long --root mine --format json")
+    assert {change["key"]: change["after"] for change in json.loads(done.stdout)["changes"]} == {
+        "checkpoint.save": "/checkpoints",
+        "dataset.seq_length": 16384,
+        "env_vars.NCCL_SOCKET_IFNAME": "eth0",
+        "model.context_parallel_size": 4,
+        "model.seq_length": 16384,
+        "scheduler.lr_decay_iters": 2000,
+        "train.train_iters": 2000,
+    }
+    assert "seq_length: 16384" in (reader.folder / "llama_long.yaml").read_text(encoding="utf-8")
+
+
+def test_roux_path_names_the_root_too(reader):
+    assert json.loads(reader.run("ROUX_PATH=mine roux resolve llama_long").stdout) == reader.config("llama_long")
+
+
+def test_new_gpu_gets_the_environment_and_the_limits_of_its_kind(reader):
+    assert reader.config(ALIAS)["env_vars"]["CUDA_DEVICE_MAX_CONNECTIONS"] == 1
+    assert reader.run(f"roux check {ALIAS} --root mine --layer nvfp4").returncode == 1
+
+
+def test_alias_may_not_change_the_workload(reader):
+    text = (reader.folder / f"mine/{ALIAS}.toml").read_text(encoding="utf-8")
+    (reader.folder / "larger.toml").write_text(text + "train.global_batch_size = 512\n", encoding="utf-8")
+    done = reader.run("roux resolve larger.toml --root mine")
+    assert done.returncode == 2
+    assert "global_batch_size" in done.stderr
+
+
+def test_new_model_follows_an_override(reader):
+    config = reader.config(f"{SMALL_MOE} --set model.hidden_size=2048 --set model.expert_model_parallel_size=16")
+    assert config["model"]["ffn_hidden_size"] == 8192
+    assert config["env_vars"][RANKS] == 8
+    assert RANKS not in reader.config(f"{SMALL_MOE} --layer deepep")["env_vars"]
