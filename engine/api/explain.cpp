@@ -3,6 +3,7 @@
 #include <array>
 
 #include "api/state.hpp"
+#include "catalog/request.hpp"
 
 namespace roux {
 namespace {
@@ -119,10 +120,7 @@ Lineage Config::lineage() const {
                           step.parent == Step::none ? -1 : static_cast<int>(step.parent),
                           shown_formula(resolved, file.when), resolved.applies[made.steps.size()], file.writes.size()});
   }
-  for (const std::string_view line : split(resolved.inputs.request->source.text, "\n")) {
-    const Source one{.text = std::string(line), .names_secret = resolved.inputs.request->source.names_secret};
-    if (!line.empty() && !line.starts_with("--layer")) made.request.push_back(excerpt({&one, 1, 1}).text);
-  }
+  made.request = request_options(*resolved.inputs.request);
   return made;
 }
 

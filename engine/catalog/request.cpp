@@ -222,6 +222,15 @@ void compile_request(const Request& request, const Plan* plan, Document& documen
   RequestCompiler(plan, document, errors).compile(request);
 }
 
+std::vector<std::string> request_options(const Document& request) {
+  std::vector<std::string> options;
+  for (const std::string_view line : split(request.source.text, "\n")) {
+    const Source one{.text = std::string(line), .names_secret = request.source.names_secret};
+    if (!line.empty()) options.push_back(excerpt({&one, 1, 1}).text);
+  }
+  return options;
+}
+
 std::string as_argument(const Target& target, Value value) {
   const std::string name = name_of(schema, target);
   if (target.space == Target::Space::variable) {

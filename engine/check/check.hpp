@@ -8,6 +8,8 @@
 
 namespace roux {
 
+constexpr std::string_view ignored_override_id = "ignored_override";
+
 /// How the rules went on one config. It holds no prose, so that passing is quick.
 struct Verdict {
   enum class Outcome : std::uint8_t { passed, skipped, broken, failed, echo };

@@ -27,7 +27,7 @@ Diagnostic describe_ignored(const Effective& effective, const Entry& entry, cons
       "`{}` = {} has no effect: Bridge's start-up makes it {}", schema.keys[entry.slot].name,
       show(view.shown(entry.slot, effective.resolved.values[entry.slot])), show(view.shown(entry.slot, becomes)));
   if (governor != no_slot) message += fmt::format(", as `{}` decides", schema.keys[governor].name);
-  Diagnostic diagnostic = diagnostic_at(effective.resolved, &entry, "ignored_override", std::move(message));
+  Diagnostic diagnostic = diagnostic_at(effective.resolved, &entry, ignored_override_id, std::move(message));
   if (governor != no_slot) diagnostic.notes.push_back(note_value(effective, {.slot = governor}));
   if (!change.step->doc.empty()) diagnostic.help.emplace_back(change.step->doc);
   return diagnostic;

@@ -13,6 +13,8 @@ Value bridge_value(View view, Slot slot, Arena& arena) {
   return to_bridge_spelling(schema, schema.keys[slot].type, view.values[slot], arena);
 }
 
+}  // namespace
+
 Value bridge_section(View view, const Section& section, Arena& arena) {
   const Class* of = view.class_of(section);
   if (of == nullptr) return section_as_table(view, section, arena);
@@ -26,8 +28,6 @@ Value bridge_section(View view, const Section& section, Arena& arena) {
   if (!of->nested_key.empty()) direct.push_back({of->nested_key, make_table(arena, nested)});
   return make_table(arena, direct);
 }
-
-}  // namespace
 
 bool omegaconf_would_alter(Value value) {
   if (value.is_text()) return value.as_text() == "???" || value.as_text().find("${") != std::string_view::npos;

@@ -47,7 +47,8 @@ struct Key {
     secret = 8,
     filled = 16,
     layout = 32,
-    describes = 64
+    describes = 64,
+    opaque = 128,
   };
   static constexpr std::uint8_t no_section = 255;
 

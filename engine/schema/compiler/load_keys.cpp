@@ -60,13 +60,14 @@ class KeyLoader {
 
   static Declared read_key(const Node& node, Key::Role role) {
     const Fields fields(node, {"type", "default", "choices", "doc", "sparse", "workload", "headline", "secret",
-                               "filled", "layout", "describes", "scales"});
+                               "filled", "layout", "describes", "opaque", "scales"});
     Declared made{{node.key, role, parse_type(fields.need("type", Kind::text))},
                   {},
                   or_null(node.value["default"]),
                   node.key_origin};
     unsigned bit = 1;
-    for (const std::string_view flag : {"sparse", "workload", "headline", "secret", "filled", "layout", "describes"}) {
+    for (const std::string_view flag :
+         {"sparse", "workload", "headline", "secret", "filled", "layout", "describes", "opaque"}) {
       if (fields.flag(flag)) made.key.flags |= bit;
       bit <<= 1U;
     }

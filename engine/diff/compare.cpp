@@ -1,0 +1,235 @@
+#include "diff/compare.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/output.hpp"
+#include "formula/layout.hpp"
+
+namespace roux {
+namespace {
+
+bool same_layout(Value one, Value other) {
+  try {
+    const auto expanded = expand_layout(one);
+    return expanded && expanded == expand_layout(other);
+  } catch (const FormulaError&) {
+    return false;
+  }
+}
+
+std::vector<Value> items_lacking(Value list, Value other) {
+  const auto others = other.is_list() ? other.as_list() : std::span<const Value>();
+  std::multiset<Value, ValueLess> unmatched(others.begin(), others.end());
+  std::vector<Value> lacking;
+  for (const Value item : list.is_list() ? list.as_list() : std::span<const Value>()) {
+    if (const auto match = unmatched.find(item); match != unmatched.end()) {
+      unmatched.erase(match);
+    } else {
+      lacking.push_back(item);
+    }
+  }
+  return lacking;
+}
+
+/// Whether start-up will fill the key in with a value that cannot be computed here.
+bool left_open(const Side& side, Slot slot) {
+  if (side.effective == nullptr || !schema.keys[slot].is(Key::filled)) return false;
+  const Value value = side.view.resolved->values[slot];
+  const Section& section = *schema.section_of(slot);
+  const Class* of = side.view.class_of(section);
+  return !value.is_set() || (of != nullptr && value == section.default_of(*of, slot));
+}
+
+Value shown(const Side& side, const Target& target) {
+  return side.view.shown(side.view.resolved->slot_of(target), side.view.get(target));
+}
+
+class Comparer {
+ public:
+  Comparer(Comparison& out, const DiffOptions& options)
+      : out_(out), before_(out.before), after_(out.after), options_(options) {}
+
+  void run() {
+    for (Slot slot = 0; slot < schema.config_end; ++slot) compare_slot(slot);
+    std::set<std::string_view> variables;
+    std::set<std::string_view> params;
+    for (const Side* side : {&before_, &after_}) {
+      for (const Member& variable : side->view.resolved->environment.as_table()) variables.insert(variable.key);
+      side->view.for_each_param([&](std::string_view name, Slot) { params.insert(name); });
+    }
+    for (const std::string_view name : variables) {
+      const Target target{Target::Space::variable, no_slot, name, {}};
+      compare_key(target, before_.view.get(target), after_.view.get(target));
+    }
+    compare_extras();
+    std::ranges::sort(out_.changes, {}, &Change::key);
+    for (const std::string_view name : params) compare_param(param_target(schema, name));
+  }
+
+ private:
+  bool same(Value one, Value other) const { return options_.exact ? identical(one, other) : one == other; }
+
+  void compare_slot(Slot slot) {
+    const Value before = before_.value(slot);
+    const Value after = after_.value(slot);
+    if (same(before, after)) return;
+    if (!options_.exact && schema.keys[slot].is(Key::layout) && same_layout(before, after)) return;
+    const bool before_started = options_.effective && before_.effective == nullptr;
+    const bool after_started = options_.effective && after_.effective == nullptr;
+    if ((after_started && left_open(before_, slot)) || (before_started && left_open(after_, slot))) return;
+    compare_key({.slot = slot}, before, after);
+  }
+
+  void compare_key(const Target& target, Value before, Value after) {
+    if (same(before, after)) return;
+    const auto secret_in = [&](const Side& side) {
+      return side.view.resolved->is_secret(side.view.resolved->slot_of(target));
+    };
+    const std::size_t first = out_.changes.size();
+    add_subject({target, name_of(schema, target), before, after, secret_in(before_) || secret_in(after_)});
+    for (std::size_t i = first; i < out_.changes.size(); ++i) trace(out_.changes[i], target, paths_[i - first]);
+  }
+
+  void compare_extras() {
+    std::map<std::string_view, std::pair<Extra, Extra>> extras;
+    for (const Extra& extra : before_.recipe().extras) extras[extra.name].first = extra;
+    for (const Extra& extra : after_.recipe().extras) extras[extra.name].second = extra;
+    for (const auto& [name, pair] : extras) {
+      const std::size_t first = out_.changes.size();
+      const bool holds_text = pair.first.value.is_text() || pair.second.value.is_text();
+      add_subject({{},
+                   std::string(name),
+                   pair.first.value,
+                   pair.second.value,
+                   holds_text && is_secret_variable(replace_all(name, ".", "_"))});
+      for (Change& change : std::span(out_.changes).subspan(first)) {
+        change.before_position = pair.first.origin.position();
+        change.after_position = pair.second.origin.position();
+      }
+    }
+  }
+
+  void compare_param(const Target& target) {
+    const Value before = before_.view.get(target);
+    const Value after = after_.view.get(target);
+    // A YAML file does not say, which is no difference.
+    if (before == after || (before.is_absent() && before_.is_yaml()) || (after.is_absent() && after_.is_yaml()) ||
+        out_.ignores(target.name))
+      return;
+    out_.params.push_back({std::string(target.name), shown(before_, target), shown(after_, target)});
+    trace(out_.params.back(), target, {});
+  }
+
+  void add_subject(Comparison::Subject subject) {
+    paths_.clear();
+    std::vector<std::string_view> path;
+    add_changes(subject.name, path, subject.before, subject.after, subject.secret);
+    if (!paths_.empty()) out_.subjects.push_back(std::move(subject));
+  }
+
+  /// Goes into tables, and into objects of one class, to name the field that differs.
+  void add_changes(const std::string& key, std::vector<std::string_view>& path, Value before, Value after,
+                   bool secret) {
+    if (same(before, after) || out_.ignores(key)) return;
+    if (!secret && before.is_table() && after.is_table() && before[target_key] == after[target_key]) {
+      for (const std::string_view field : fields_of_either(before, after)) {
+        path.push_back(field);
+        add_changes(key + '.' + toml_key(field), path, before[field], after[field], secret);
+        path.pop_back();
+      }
+      return;
+    }
+    const auto mask = [&](Value value) { return secret && value.is_set() ? masked : value; };
+    Change& change = out_.changes.emplace_back(Change{key, mask(before), mask(after)});
+    paths_.push_back(path);
+    if (secret || !before.is_list() || !after.is_list()) return;
+    change.added = items_lacking(after, before);
+    change.removed = items_lacking(before, after);
+  }
+
+  void trace(Change& change, const Target& target, Path path) const {
+    change.headline = target.slot != no_slot && schema.keys[target.slot].is(Key::headline);
+    change.before_position = trace_side(before_, change, target, path);
+    change.after_position = trace_side(after_, change, target, path);
+  }
+
+  /// Adds the inputs that moved the value on this side, and gives the place where it was written.
+  Position trace_side(const Side& side, Change& change, const Target& target, Path path) const {
+    const Resolved& resolved = *side.view.resolved;
+    const Slot slot = resolved.slot_of(target);
+    if (slot == no_slot) return {};
+    const StartupChange* overwrite = side.effective == nullptr ? nullptr : side.effective->overwrite_of(slot);
+    if (overwrite != nullptr && !overwrite->step->report_only) {
+      change.by_startup = true;
+      if (overwrite->assignment->governor != no_slot) add_cause(change, {.slot = overwrite->assignment->governor});
+      return {};
+    }
+    const Entry* winner = resolved.winner(slot, path);
+    for (const Entry* entry : resolved.history(slot)) {
+      if ((winner != nullptr && entry < winner) || !overlap(entry->write->target.path, path)) continue;
+      if (const Document* file = resolved.file_of(*entry)) add_causes(change, file->when);
+      if (entry != winner) continue;
+      add_causes(change, entry->write->formula);
+      if (entry->write->action == Action::scale) add_cause(change, {.slot = schema.gpu_count});
+    }
+    return winner == nullptr ? Position() : winner->write->origin.position();
+  }
+
+  void add_causes(Change& change, Formula formula) const {
+    if (formula && change.before != masked && change.after != masked) {
+      for_each_name(*formula.root, [&](const Expr& name) { add_cause(change, target_of(name)); });
+    }
+  }
+
+  void add_cause(Change& change, const Target& input) const {
+    const Value before = before_.view.get(input);
+    const Value after = after_.view.get(input);
+    if (or_null(before) == or_null(after) || (before.is_absent() && before_.is_yaml()) ||
+        (after.is_absent() && after_.is_yaml()))
+      return;
+    std::string key = name_of(schema, input);
+    if (change.key == key || change.key.starts_with(key + '.') ||
+        std::ranges::find(change.causes, key, &Change::Cause::key) != change.causes.end())
+      return;
+    change.causes.push_back({std::move(key), shown(before_, input), shown(after_, input)});
+  }
+
+  Comparison& out_;
+  const Side& before_;
+  const Side& after_;
+  const DiffOptions& options_;
+  /// Of the changes of the last subject.
+  std::vector<std::vector<std::string_view>> paths_;
+};
+
+}  // namespace
+
+std::vector<std::string_view> fields_of_either(Value one, Value other) {
+  std::set<std::string_view> fields;
+  for (const Value table : {one, other}) {
+    for (const Member& member : table.as_table()) fields.insert(member.key);
+  }
+  return {fields.begin(), fields.end()};
+}
+
+Value Side::value(Slot slot) const {
+  const Value value = view.values[slot];
+  if (schema.keys[slot].role == Key::Role::section && has_keys(value)) return {};
+  if (!is_yaml() || view.resolved->last[slot] != no_entry) return value;
+  return effective != nullptr && value != view.resolved->values[slot] ? value : Value();
+}
+
+bool Comparison::ignores(std::string_view key) const {
+  return std::ranges::any_of(
+      ignore, [&](const std::string& glob) { return matches_glob(glob, key) || matches_glob(glob + ".*", key); });
+}
+
+Comparison compare_configs(Side before, Side after, const DiffOptions& options) {
+  Comparison comparison{before, after, options.ignore};
+  Comparer(comparison, options).run();
+  return comparison;
+}
+
+}  // namespace roux

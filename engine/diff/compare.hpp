@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "check/effective.hpp"
+#include "roux/diff.hpp"
+
+namespace roux {
+
+/// One of the two configs of a diff.
+struct Side {
+  View view;
+  /// Set if `view` shows the values after start-up.
+  const Effective* effective = nullptr;
+
+  const Document& recipe() const { return *view.resolved->plan().recipe; }
+  bool is_yaml() const { return recipe().format == Document::Format::yaml; }
+  /// As a diff sees it: a section that has keys is only those keys, and what a YAML file lacks is absent.
+  Value value(Slot slot) const;
+};
+
+struct Comparison {
+  /// What a change is about, with the values unmasked.
+  struct Subject {
+    Target target;  ///< Without a path. It has no slot and no name for a key that the schema lacks.
+    std::string name;
+    Value before;
+    Value after;
+    bool secret = false;
+  };
+
+  Side before;
+  Side after;
+  std::vector<std::string> ignore;
+  std::vector<Change> changes;
+  std::vector<Change> params;
+  /// One for each whole key that has changes.
+  std::vector<Subject> subjects;
+
+  bool ignores(std::string_view key) const;
+};
+
+Comparison compare_configs(Side before, Side after, const DiffOptions& options);
+/// The keys of two tables, sorted.
+std::vector<std::string_view> fields_of_either(Value one, Value other);
+
+/// For Bridge's runner. Throws roux::Error.
+std::vector<std::string> hydra_overrides(const Comparison& comparison);
+
+}  // namespace roux

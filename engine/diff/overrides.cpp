@@ -1,0 +1,183 @@
+// A diff as arguments for Bridge's runner, which parses them with Hydra and sets them on the recipe's objects.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "core/output.hpp"
+#include "diff/compare.hpp"
+#include "emit/emit.hpp"
+#include "schema/types.hpp"
+
+namespace roux {
+namespace {
+
+struct Inexpressible {
+  std::string reason;
+  std::string help = {};
+};
+
+bool is_hydra_keyword(std::string_view text) {
+  constexpr std::array<std::string_view, 5> keywords = {"true", "false", "null", "inf", "nan"};
+  return std::ranges::find(keywords, lower(text)) != keywords.end();
+}
+
+/// In quotes, Hydra takes a backslash as an escape only in a run that ends at a quote.
+std::string hydra_text(std::string_view text) {
+  if ((is_identifier(text) || is_dotted_name(text)) && !is_hydra_keyword(text)) return std::string(text);
+  if (text.find('\0') != std::string_view::npos) throw Inexpressible{"no argument can hold a NUL character"};
+  const char quote = text.find('"') == std::string_view::npos ? '"' : '\'';
+  std::string out(1, quote);
+  std::size_t backslashes = 0;
+  for (const char c : text) {
+    if (c == quote) out.append(backslashes + 1, '\\');
+    backslashes = c == '\\' ? backslashes + 1 : 0;
+    out += c;
+  }
+  return out.append(backslashes, '\\') + quote;
+}
+
+/// Hydra has no quotes for the key of a table.
+std::string_view hydra_key(std::string_view key, bool digits_are_integers) {
+  const bool plain = !key.empty() && !is_digit(key[0]) && key[0] != '.' && key[0] != '-' && !is_hydra_keyword(key) &&
+                     std::ranges::all_of(key, [](char c) {
+                       return is_word_character(c) || std::string_view("./-*").find(c) != std::string_view::npos;
+                     });
+  if (!plain && !(digits_are_integers && plain_integer(key)))
+    throw Inexpressible{"Hydra cannot spell a key of its table"};
+  return key;
+}
+
+std::string hydra_value(Value value, std::string_view name = {}) {
+  std::vector<std::string> parts;
+  switch (value.kind()) {
+    case Kind::text: return hydra_text(value.as_text());
+    case Kind::real: return float_text(value.as_float());
+    case Kind::list:
+      for (const Value item : value.as_list()) parts.push_back(hydra_value(item));
+      return '[' + join(parts, ",") + ']';
+    case Kind::table:
+      for (const auto& [key, member] : value.as_table()) {
+        const auto integer_keyed = schema.integer_keys.as_list();
+        parts.push_back(fmt::format(
+            "{}:{}", hydra_key(key, std::ranges::find(integer_keyed, Value::text(name)) != integer_keyed.end()),
+            hydra_value(member, key)));
+      }
+      return '{' + join(parts, ",") + '}';
+    default: return value.json();
+  }
+}
+
+/// The runner sets the fields of a dataclass or a dict one by one; any other object it builds anew.
+bool opens(Value before, Value after) {
+  if (!before.is_table() || !after.is_table() || before[target_key] != after[target_key]) return false;
+  const Value target = before[target_key];
+  const auto fields = fields_of_either(before, after);
+  if (!std::ranges::all_of(fields, is_identifier)) return false;
+  if (target.is_absent()) return true;
+  return fields.size() == before.as_table().size() && fields.size() == after.as_table().size() && target.is_text() &&
+         std::ranges::find(schema.objects, target.as_text(), &ObjectClass::target) != schema.objects.end();
+}
+
+class Overrides {
+ public:
+  explicit Overrides(const Comparison& comparison)
+      : comparison_(comparison), before_(comparison.before.view), after_(comparison.after.view) {}
+
+  std::vector<std::string> list() {
+    Diagnostics errors;
+    for (const Comparison::Subject& subject : comparison_.subjects) {
+      try {
+        add(subject);
+      } catch (const Inexpressible& why) {
+        const Entry* entry = after_.resolved->winner(after_.resolved->slot_of(subject.target));
+        errors.error(
+            entry == nullptr ? Origin() : entry->write->origin,
+            fmt::format("no override can change `{}`: {}", subject.name, why.reason),
+            why.help.empty() ? "use `roux resolve --format bridge`, or leave the key out with --ignore" : why.help);
+      }
+    }
+    errors.throw_if_any();
+    return std::move(arguments_);
+  }
+
+ private:
+  void add(const Comparison::Subject& subject) {
+    if (subject.secret && subject.after.is_set()) {
+      throw Inexpressible{
+          "it is a secret, which would show in logs and process lists",
+          "leave it out with --ignore, and forward it by name: export it in the shell that starts the job"};
+    }
+    if (omegaconf_would_alter(subject.after))
+      throw Inexpressible{"OmegaConf takes `${` for a reference and `???` for a missing value",
+                          "write the final text in its place"};
+    if (subject.target.slot == no_slot) return change(subject.name, subject.name, subject.before, subject.after);
+    const Section* section = schema.section_of(subject.target.slot);
+    if (section == nullptr || (has_keys(before_.values[section->slot]) && has_keys(after_.values[section->slot])))
+      return add_key(subject, section);
+    if (replaced_.insert(section).second) replace_section(*section);
+  }
+
+  void replace_section(const Section& section) {
+    const Value whole = bridge_section(after_, section, arena_);
+    if (omegaconf_would_alter(whole)) throw Inexpressible{"its section holds text that OmegaConf would alter"};
+    arguments_.push_back(fmt::format("{}={}", section.name, hydra_value(whole)));
+  }
+
+  void add_key(const Comparison::Subject& subject, const Section* section) {
+    const Slot slot = subject.target.slot;
+    const Key& key = schema.keys[slot];
+    const Class* of = section == nullptr ? nullptr : before_.class_of(*section);
+    if (section != nullptr && of != after_.class_of(*section)) {
+      if (slot != section->class_slot) return;
+      throw Inexpressible{"the runner keeps the recipe's class",
+                          "start from a recipe of the same class, or use `roux resolve --format bridge`"};
+    }
+    // What a YAML file lacks takes its default when Bridge loads it.
+    const Value before = before_.values[slot];
+    const Value after = after_.values[slot];
+    if (before == after) return;
+    if (after.is_absent()) throw Inexpressible{"the runner cannot put a field back to its default"};
+    if (key.is(Key::opaque) && before.is_set())
+      throw Inexpressible{"the runner keeps the Python object that the recipe holds there"};
+    const bool nested = of != nullptr && section->placement(*of, slot) == Placement::nested;
+    const std::string name = nested ? fmt::format("{}.{}.{}", section->name, of->nested_key, key.leaf()) : subject.name;
+    const Value spelt = to_bridge_spelling(schema, key.type, after, arena_);
+    // A Bridge that knows a sparse key has it already, so it is added or changed.
+    if (before.is_absent()) return arguments_.push_back(fmt::format("++{}={}", name, hydra_value(spelt)));
+    change(name, subject.name, before, spelt);
+  }
+
+  void change(const std::string& name, const std::string& shown_name, Value before, Value after) {
+    if (before == after || comparison_.ignores(shown_name)) return;
+    if (!std::ranges::all_of(split(name, "."), is_identifier)) throw Inexpressible{"Hydra cannot spell its name"};
+    if (opens(before, after)) {
+      for (const std::string_view field : fields_of_either(before, after)) {
+        change(fmt::format("{}.{}", name, field), fmt::format("{}.{}", shown_name, field), before[field], after[field]);
+      }
+      return;
+    }
+    // Hydra merges a table into a table, and will not mix the two kinds of container.
+    const bool clears = after.is_absent() || (before.kind() > Kind::text && after.kind() > Kind::text &&
+                                              !(before.is_list() && after.is_list()));
+    // It takes a null for a key that is not there, and refuses to remove it.
+    if (clears && before.is_null()) arguments_.push_back(name + "=0");
+    if (clears) arguments_.push_back('~' + name);
+    if (!after.is_absent())
+      arguments_.push_back(fmt::format("{}{}={}", clears || before.is_absent() ? "+" : "", name, hydra_value(after)));
+  }
+
+  const Comparison& comparison_;
+  View before_;
+  View after_;
+  Arena arena_;
+  std::set<const Section*> replaced_;
+  std::vector<std::string> arguments_;
+};
+
+}  // namespace
+
+std::vector<std::string> hydra_overrides(const Comparison& comparison) { return Overrides(comparison).list(); }
+
+}  // namespace roux

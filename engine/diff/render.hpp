@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "core/json.hpp"
+#include "diff/compare.hpp"
+
+namespace roux {
+
+std::string diff_as_text(const Comparison& comparison, bool colored);
+std::string diff_as_json(const Comparison& comparison);
+std::string diff_as_markdown(const Comparison& comparison);
+
+/// "50 → 100", or for two lists the items added and removed.
+std::string summarize(const Change& change);
+void write_changes(Json& json, std::span<const Change> changes);
+/// Users' text as a code span that is safe anywhere in Markdown outside a table.
+std::string markdown_code(std::string_view text);
+
+}  // namespace roux
