@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
-#include "roux/config.hpp"
+#include "roux/catalog.hpp"
 
 namespace roux {
 
@@ -30,5 +32,42 @@ struct ROUX_API JobShape {
 
 /// Throws roux::Error if the config lacks a param that the shape needs, such as `num_gpus`.
 ROUX_API JobShape job_shape(const Config& config);
+
+/// Throws roux::Error for a base or layer, for a secret written as a value, and for a variable that no process can be
+/// given. It runs no rules.
+ROUX_API void check_launchable(const Config& config);
+
+/// What belongs to a cluster. Immutable, cheap to copy and safe to share between threads.
+/// Both ways to make one throw roux::Error with all of the file's mistakes.
+class ROUX_API Site {
+ public:
+  /// `site` is the path of a .toml file, or the name of a site file in one of the catalogue's roots.
+  static Site open(const Catalog& catalog, std::string_view site);
+  /// `path` stands in diagnostics only.
+  static Site parse(std::string text, std::string path = "<site>");
+
+  /// For the library's own use.
+  struct State;
+  const State& state() const { return *state_; }
+
+ private:
+  explicit Site(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  std::shared_ptr<const State> state_;
+};
+
+enum class JobFormat : std::uint8_t { slurm, jobset };
+/// Throws roux::Error for an unknown name.
+ROUX_API JobFormat job_format_named(std::string_view name);
+
+struct JobOptions {
+  /// Empty for the recipe's name.
+  std::string name = {};
+  /// Ask for one GPU, on which Bridge checks the config for the whole job and does not train.
+  bool dry_run = false;
+};
+
+/// An sbatch script or Kubernetes manifest that carries its config and launcher. Throws roux::Error as
+/// `check_launchable` does, and for what the site or the format cannot carry.
+ROUX_API std::string make_job(const Config& config, const Site& site, JobFormat format, const JobOptions& options = {});
 
 }  // namespace roux

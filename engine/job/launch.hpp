@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "job/site.hpp"
+
+namespace roux {
+
+using Variables = std::vector<std::pair<std::string, std::string>>;
+
+/// The Python program that each process starts with. The launcher comes by variable, like the config, so that no file
+/// system has to be shared and no command line is long.
+constexpr std::string_view bootstrap = R"(import os; exec(os.environ.pop("ROUX_JOB_LAUNCHER")))";
+
+/// What a job runs, whichever scheduler starts it.
+struct Launch {
+  Launch(const Config& config, const Site::State& on, JobFormat format, const JobOptions& options);
+
+  const Site::State& site;
+  std::string name;     ///< On one line, and valid UTF-8.
+  std::string summary;  ///< The same, for a comment.
+  JobShape shape;       ///< What to ask the scheduler for.
+  std::int64_t gpus_per_numa_node = 0;
+  /// The site's variables, and over them the recipe's.
+  TextTable environment;
+  /// The launcher, its plan and the config.
+  Variables payload;
+};
+
+std::string slurm_script(const Launch& launch);
+/// Throws roux::Error if the site has no image that Kubernetes can pull.
+std::string jobset_manifest(const Launch& launch);
+
+}  // namespace roux

@@ -1,0 +1,61 @@
+#include "job/launchable.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "api/state.hpp"
+#include "formula/functions.hpp"
+#include "job/terms.hpp"
+#include "job/variables.hpp"
+#include "roux/job.hpp"
+
+namespace roux {
+namespace {
+
+/// The variable that stands in for a secret key: COMET_API_KEY for `logger.comet_api_key`.
+std::string variable_for(const Target& target) {
+  if (target.space == Target::Space::variable) return std::string(target.name);
+  std::string name(schema.keys[target.slot].leaf());
+  for (char& c : name) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return name;
+}
+
+}  // namespace
+
+void check_launchable(const Config& config, std::span<const std::string> forwarded) {
+  const Resolved& resolved = *config.state().resolved;
+  if (config.kind() != FileKind::recipe) {
+    fail(recipe_origin(resolved),
+         fmt::format("`{}` is a {}, which cannot be launched", config.name(), name_of(config.kind())),
+         "name a recipe that builds on it; `roux list` shows them");
+  }
+  Diagnostics errors;
+  for (Slot slot = 0; slot < resolved.values.size(); ++slot) {
+    const Target target = resolved.target_at(slot);
+    const bool is_variable = target.space == Target::Space::variable;
+    if (!resolved.values[slot].is_set() || (slot >= schema.config_end && !is_variable)) continue;
+    const bool is_forwarded = is_variable && std::ranges::find(forwarded, target.name) != forwarded.end();
+    std::optional<Problem> problem;
+    if (is_forwarded || is_secret(schema, target)) {
+      problem = written_secret(name_of(schema, target), variable_for(target));
+    } else if (resolved.is_secret(slot)) {
+      problem = {fmt::format("`{}` is computed from a secret, and a job never holds a secret's value",
+                             name_of(schema, target)),
+                 "remove it, and forward the secret by name"};
+    } else if (is_variable) {
+      problem = variable_problem(target.name, python_text(resolved.values[slot]));
+    }
+    if (!problem) continue;
+    const Entry* entry = resolved.winner(slot);
+    Diagnostic& error =
+        errors.error(entry == nullptr ? Origin() : entry->write->origin, problem->message, problem->help);
+    // Only the site knows that this one is a secret, so the line is not masked.
+    if (is_forwarded && !resolved.is_secret(slot)) error.source_line.clear();
+  }
+  errors.throw_if_any();
+}
+
+void check_launchable(const Config& config) { check_launchable(config, {}); }
+
+}  // namespace roux

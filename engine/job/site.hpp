@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "roux/job.hpp"
+
+namespace roux {
+
+using TextTable = std::map<std::string, std::string>;
+
+struct Mount {
+  std::string source;  ///< A path on the node, or the name of a volume claim.
+  std::string target;
+  bool read_only = false;
+};
+
+/// The keys of a site file, with their defaults. docs/jobs.md says what each means. Empty text is "not set".
+struct Site::State {
+  std::string path;
+  std::string image;
+  std::vector<Mount> mounts;
+  std::string workdir;
+  std::string python = "python3";
+  std::string bridge_dir = "/opt/Megatron-Bridge";
+  std::int64_t seconds = 0;  ///< 0 for no limit.
+  std::vector<std::string> secrets;
+  std::vector<std::string> droppable_keys;
+  TextTable env_vars;
+
+  struct Slurm {
+    std::string account;
+    std::string partition;
+    std::string image;
+    std::string gpu_request = "gpus-per-node";
+    std::string mpi = "pmix";
+    bool segment = false;
+    bool pyxis = false;
+    bool numactl = false;
+    std::vector<std::string> sbatch_options;
+    std::vector<std::string> srun_options;
+  } slurm;
+
+  struct Kubernetes {
+    std::string name_space;
+    std::string queue;
+    std::string segment_topology;
+    bool compute_domain = false;
+    std::string secrets_from = "training-secrets";
+    std::string torchrun = "torchrun";
+    std::vector<Mount> claims;
+    TextTable node_selector;
+    TextTable resources;
+  } kubernetes;
+};
+
+}  // namespace roux
