@@ -219,11 +219,25 @@ class SiteReader {
   SiteFields fields_;
 };
 
+/// The files of this name that are not sound recipes. A broken one may be the site that was meant, and going on to a
+/// later root would hide that.
+std::vector<std::string> site_paths(const Root& root, std::string_view name) {
+  std::vector<std::string> paths;
+  find_toml_files(root.path(), true, [&](std::string path) {
+    if (stem_of(path) == name) paths.push_back(std::move(path));
+  });
+  for (const Document* recipe : root.find(name)) {
+    if (recipe->errors.empty()) std::erase(paths, recipe->source.path);
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
 [[noreturn]] void fail_unknown_site(const Roots& roots, std::string_view name) {
   std::vector<std::string> sites;
   for (const auto& root : roots.list) {
     for (const std::string_view each : root->names()) {
-      if (root->find(each).front()->is_site) sites.push_back(fmt::format("`{}`", each));
+      if (root->find(each).empty()) sites.push_back(fmt::format("`{}`", each));
     }
   }
   fail({}, fmt::format("no site is named `{}`", shorten(name)),
@@ -247,15 +261,9 @@ Site Site::open(const Catalog& catalog, std::string_view site) {
     return parse(read_file(std::string(site)), std::string(site));
   const std::shared_ptr<const Roots> roots = catalog.snapshot()->roots;
   for (const auto& root : roots->list) {
-    const std::vector<const Document*> files = root->find(site);
-    if (files.size() > 1) {
-      throw Error(fmt::format("`{}` has this name too, in the same root", files[1]->source.path),
-                  {files[0]->source.path});
-    }
-    if (files.empty()) continue;
-    if (files[0]->is_site) return parse(files[0]->source.text, files[0]->source.path);
-    // A broken file may be the site that was meant; going on to a later root would hide that.
-    if (!files[0]->errors.empty()) return parse(read_file(files[0]->source.path), files[0]->source.path);
+    const std::vector<std::string> paths = site_paths(*root, site);
+    if (paths.size() > 1) throw Error(fmt::format("`{}` has this name too, in the same root", paths[1]), {paths[0]});
+    if (paths.size() == 1) return parse(read_file(paths[0]), paths[0]);
   }
   fail_unknown_site(*roots, site);
 }
