@@ -77,16 +77,18 @@ Note note_value(const Effective& effective, const Target& target) {
   const Resolved& resolved = effective.resolved;
   const Slot slot = resolved.slot_of(target);
   const std::string name = name_of(schema, target);
-  const Value value = effective.view().shown(slot, effective.view().get(target));
+  const StartupChange* change = effective.overwrite_of(slot);
+  const bool overwritten = change != nullptr && !change->step->report_only;
+  // A respelt value is shown as it was written, since that is what the position holds.
+  const View view = overwritten || !as_written(resolved).get(target).is_set() ? effective.view() : as_written(resolved);
+  const Value value = view.shown(slot, view.get(target));
   const Entry* entry = resolved.winner(slot, target.path);
   const Position position = entry == nullptr ? Position() : entry->write->origin.position();
   if (value.is_absent()) return {position, name + " is not set"};
   if (slot < schema.config_end && schema.keys[slot].role == Key::Role::section && has_keys(value))
     return {{}, name + " is not null"};
   const std::string statement = fmt::format("{} = {}", name, show(value));
-  const StartupChange* change = effective.overwrite_of(slot);
-  if (change == nullptr || change->step->report_only)
-    return {position, statement + (entry == nullptr ? " (the default)" : "")};
+  if (!overwritten) return {position, statement + (entry == nullptr ? " (the default)" : "")};
   const Slot governor = change->assignment->governor;
   return {{},
           statement + " (set at start-up" +
@@ -104,6 +106,10 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
   traced(effective, rule.when, workspace, involved);
   for (const Target& fix : fixes) {
     if (!fix.path.empty()) std::ranges::replace(involved, fix.slot, fix, &Target::slot);
+    // A rule may read it only through a value that a step kept.
+    const bool listed = std::ranges::any_of(
+        involved, [&](const Target& each) { return resolved.slot_of(each) == resolved.slot_of(fix); });
+    if (!listed && resolved.winner(resolved.slot_of(fix)) != nullptr) involved.push_back(fix);
   }
   involved = with_sources(effective, std::move(involved));
 

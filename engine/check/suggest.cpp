@@ -57,6 +57,8 @@ class Search {
     Target target;
     std::vector<Value> values;
     bool clean = false;  ///< Whether they break nothing else.
+    /// Nearer than one of the values, and enough for this rule, but not for all others.
+    Value nearer = {};
   };
 
   Found search(const Fix& fix) {
@@ -73,7 +75,9 @@ class Search {
       if (found.clean && !has_room) continue;
       const Trial trial = attempt(found.target, value);
       if (trial == Trial::clean && !found.clean) {
-        found = {found.target, {value}, true};
+        found = {found.target, {value}, true, found.values.empty() ? Value() : found.values[0]};
+      } else if (found.clean && trial == Trial::passes && found.nearer.is_absent()) {
+        found.nearer = value;
       } else if (has_room && trial == (found.clean ? Trial::clean : Trial::passes)) {
         found.values.push_back(value);
       }
@@ -169,7 +173,7 @@ void add_suggestions(const Effective& effective, const Verdict& verdict, const R
     std::erase_if(all, [](const Search::Found& found) { return !found.clean; });
   all.resize(std::min(all.size(), most_keys));
   const bool scales = effective.resolved.plan().recipe->format != Document::Format::yaml;
-  for (const auto& [target, values, clean] : all) {
+  for (const auto& [target, values, clean, nearer] : all) {
     const std::string name = name_of(schema, target);
     std::vector<std::string> shown;
     for (const Value value : values) {
@@ -180,6 +184,7 @@ void add_suggestions(const Effective& effective, const Verdict& verdict, const R
     }
     error.help.push_back(fmt::format("{} = {} would {}", name, list_in_words(shown, "or"),
                                      clean ? "work" : "pass this rule, but not all others"));
+    if (nearer.is_number()) error.help.back() += fmt::format("; {} passes this rule, but breaks another", show(nearer));
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/json.hpp"
 #include "core/limits.hpp"
+#include "core/values.hpp"
 
 namespace roux {
 namespace {
@@ -14,12 +15,18 @@ void add_help(Diagnostic& diagnostic, std::string help) {
   if (!help.empty()) diagnostic.help.push_back(std::move(help));
 }
 
+std::string mask_quotations(std::string_view message) {
+  std::vector<std::string_view> parts = split(message, "`");
+  for (std::size_t i = 1; i < parts.size(); i += 2) parts[i] = masked.as_text();
+  return join(parts, "`");
+}
+
 }  // namespace
 
 Diagnostic make_diagnostic(Origin origin, std::string message) {
   Excerpt quoted_line = excerpt(origin);
   Diagnostic diagnostic;
-  diagnostic.message = std::move(message);
+  diagnostic.message = quoted_line.points_into_secret ? mask_quotations(message) : std::move(message);
   diagnostic.position = origin.position();
   diagnostic.source_line = std::move(quoted_line.text);
   diagnostic.caret = quoted_line.caret;

@@ -84,7 +84,7 @@ Excerpt excerpt(Origin origin) {
   const std::size_t caret = offset_of_code_point(safe, column);
   const std::string left = (start > 0 ? "…" : "") + printable(safe.substr(start, caret - start));
   return {left + printable(shorten(safe.substr(caret), context)),
-          static_cast<std::uint32_t>(count_code_points(left) + 1), secret != npos};
+          static_cast<std::uint32_t>(count_code_points(left) + 1), secret != npos, caret >= secret};
 }
 
 }  // namespace roux

@@ -35,6 +35,7 @@ struct Excerpt {
   std::string text;
   std::uint32_t caret = 0;
   bool hides_secret = false;
+  bool points_into_secret = false;
 };
 
 /// The origin's line, cut down to the part around the column, with any secret masked.

@@ -25,6 +25,16 @@ Lookup look_up_variable(Path parts) {
   return {{Target::Space::variable, no_slot, parts[1], {}}, {}};
 }
 
+bool is_near_secret_key(const Schema& in, std::string_view word) {
+  constexpr std::size_t shortest = 8;
+  if (word.size() < shortest) return false;
+  Nearest nearest(word);
+  for (const Key& key : in.keys) {
+    if (key.is(Key::secret)) nearest.consider(key.leaf());
+  }
+  return !nearest.best().empty() && nearest.distance() <= 2;
+}
+
 }  // namespace
 
 std::string dotted(Path parts) {
@@ -40,10 +50,17 @@ std::string nearest_key(const Schema& in, Path parts) {
   Nearest whole(typed);
   Nearest here(leaf);
   Nearest elsewhere(leaf);
-  for (const Key& key : in.keys.first(in.config_end)) {
-    const bool in_section =
-        section != nullptr && key.role == Key::Role::key && key.name.starts_with(std::string(section->name) + '.');
-    (in_section ? here : elsewhere).consider(key.leaf(), key.name);
+  for (Slot slot = 0; slot < in.config_end; ++slot) {
+    const Key& key = in.keys[slot];
+    const Section* own = key.role == Key::Role::key ? in.section_of(slot) : nullptr;
+    // A key that only unusual classes have is a poor guess from another section.
+    const bool usual = own == nullptr || own->default_class == nullptr ||
+                       own->placement(*own->default_class, slot) != Placement::lacking;
+    if (own != nullptr && own == section) {
+      here.consider(key.leaf(), key.name);
+    } else if (usual) {
+      elsewhere.consider(key.leaf(), key.name);
+    }
     if (section == nullptr) whole.consider(key.name);
   }
   if (whole.best() == typed) return "write it without the quotes, so that its dots separate the parts";
@@ -111,7 +128,8 @@ bool names_secret(const Schema& in, std::string_view word) {
   for (const Section& section : in.sections) {
     if (const Slot slot = in.find_key(section, word); slot != no_slot) return in.keys[slot].is(Key::secret);
   }
-  return is_secret_variable(word);
+  // A misspelt key is the likeliest reason to quote its line.
+  return is_secret_variable(word) || is_near_secret_key(in, word);
 }
 
 }  // namespace roux

@@ -107,9 +107,9 @@ std::optional<Node> parse_toml_value(std::string_view text, Origin origin, Arena
   if (const auto number = plain_integer(text)) {
     return Node{.key_origin = origin, .origin = origin, .value = Value::integer(*number)};
   }
-  // In an inline table, so that a comment or a further line after the value is an error.
-  const auto top = parse_fragment("t = {v = " + std::string(text) + "}", origin, arena);
-  if (!top || top->child_count != 1 || top->first_child->child_count != 1) return std::nullopt;
+  // In an inline table, with a member after it, so that a comment or anything else after the value is an error.
+  const auto top = parse_fragment("t = {v = " + std::string(text) + ", '~' = 0}", origin, arena);
+  if (!top || top->child_count != 1 || top->first_child->child_count != 2) return std::nullopt;
   return *top->first_child->first_child;
 }
 
