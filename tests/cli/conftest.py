@@ -44,3 +44,9 @@ class Roux:
 @pytest.fixture
 def roux(tmp_path):
     return Roux(tmp_path)
+
+
+@pytest.fixture
+def stock():
+    """A shipped recipe that passes the rules."""
+    return "deepseek_v3_pretrain_256gpu_gb300_fp8cs"

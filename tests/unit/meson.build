@@ -1,0 +1,11 @@
+# This folder holds no recipes, so it serves as an empty root.
+unit_tests = executable('unit-tests',
+  'catalog_test.cpp', 'check_test.cpp', 'core_test.cpp', 'diff_test.cpp', 'emit_test.cpp', 'formula_test.cpp',
+  'resolve_test.cpp', 'schema_test.cpp', 'source_test.cpp', 'support.cpp',
+  cpp_args: '-DROUX_EMPTY_ROOT="@0@"'.format(meson.current_source_dir()),
+  include_directories: engine_includes,
+  dependencies: [dependency('doctest', include_type: 'system'), header_libraries, yaml, threads],
+  link_with: engine,
+  override_options: ['optimization=0'],
+)
+test('unit', unit_tests, timeout: 300)

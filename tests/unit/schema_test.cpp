@@ -1,0 +1,61 @@
+#include "schema/types.hpp"
+#include "core/text.hpp"
+#include "support.hpp"
+
+namespace roux::testing {
+namespace {
+
+Lookup find(std::string_view name) {
+  static Arena arena;
+  return look_up(schema, arena.copy(split(name, ".")));
+}
+
+std::string problem(std::string_view name, Value value) {
+  const Problem found = misfit(schema, find(name).target, value).value_or(Problem());
+  return found.message + found.help;
+}
+
+}  // namespace
+
+TEST_CASE("every key is found by its name") {
+  for (Slot slot = 0; slot < schema.config_end; ++slot) REQUIRE(find(schema.keys[slot].name).target.slot == slot);
+}
+
+TEST_CASE("an unknown key gets the nearest one, in any section") {
+  const auto help = [](std::string_view name) { return find(name).problem.value_or(Problem()).help; };
+  CHECK(help("train.global_batchsize") == Has{"`train.global_batch_size`"});
+  CHECK(help("model.global_batch_size") == Has{"`train.global_batch_size`"});
+  CHECK(help("modle.num_layers") == Has{"`model.num_layers`"});
+  CHECK(help("model.transformer.num_layers") == Has{"`model.num_layers`"});
+}
+
+TEST_CASE("values are checked against types and choices") {
+  CHECK(problem("optimizer.clip_grad", Value::integer(1)).empty());
+  CHECK(problem("train.micro_batch_size", Value::real(1)) == Has{"not a float"});
+  CHECK(problem("train.micro_batch_size", Value::boolean(true)) == Has{"not a boolean"});
+  CHECK(problem("model.cuda_graph_impl", Value::text("locl")) == Has{"did you mean `local`?"});
+  CHECK(problem("model.attention_backend", Value::text("AttnBackend.flsh")) == Has{"`AttnBackend.flash`"});
+  CHECK(problem("env_vars.X", Value::text(std::string_view("a\0b", 3))) == Has{"NUL"});
+}
+
+TEST_CASE("objects are spelt as Bridge spells them, and read back") {
+  Arena arena;
+  const Type type = schema.keys[find("model.attention_backend").target.slot].type;
+  const auto spelt = [&](std::string_view text) { return to_bridge_spelling(schema, type, Value::text(text), arena); };
+  CHECK(spelt("auto").json() == R"("auto")");
+  CHECK(spelt("a.b").json() == R"({"_call_": false, "_target_": "a.b"})");
+  CHECK(spelt("AttnBackend.auto").json() == Has{R"({"_args_": [5], "_call_": true, "_name_": "auto")"});
+  for (const char* text : {"auto", "a.b", "AttnBackend.auto"})
+    CHECK(from_bridge_spelling(schema, type, spelt(text), arena) == Value::text(text));
+}
+
+TEST_CASE("a secret's name has one of the words, whole") {
+  for (const char* name : {"HF_TOKEN", "hf_token", "SECRET", "MY_API_KEY_2", "DB_PASSWORD"})
+    CHECK(is_secret_variable(name));
+  for (const char* name : {"NUM_OF_TOKENS_PER_CHUNK", "TOKENIZERS_PARALLELISM", "KEY"})
+    CHECK_FALSE(is_secret_variable(name));
+  CHECK(names_secret(schema, "comet_api_key"));
+  CHECK_FALSE(names_secret(schema, "moe_token_dispatcher_type"));
+}
+
+}  // namespace roux::testing

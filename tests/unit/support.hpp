@@ -1,0 +1,62 @@
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <cstdint>
+#include <ostream>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "roux/catalog.hpp"
+
+namespace roux::testing {
+
+/// The least that resolves, for the top of an [overrides] table.
+constexpr std::string_view any_class = "model.class = 'GPTModelProvider'\n";
+constexpr std::string_view deepseek = "deepseek_v3_pretrain_256gpu_gb300_fp8cs";
+
+/// The files as the first root, with a base named `plain`, and then the shipped catalogue.
+Catalog catalog_of(std::vector<FileText> files);
+/// Resolves `a`, which is the first of the texts; the others are `b`, `c` and so on. No rules run.
+Config resolve_texts(const std::vector<std::string>& texts, Request request = {});
+
+/// The rendered error; empty if there is none.
+template <class Action>
+std::string error_of(Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return {};
+}
+
+/// For CHECK, which then shows both sides.
+struct Has {
+  std::string part;
+  friend bool operator==(const std::string& text, const Has& has) { return text.find(has.part) != std::string::npos; }
+  friend std::ostream& operator<<(std::ostream& out, const Has& has) { return out << "text with " << has.part; }
+};
+
+std::string repeat(std::string_view text, std::size_t times);
+
+/// Seeded, and the same with every standard library.
+class Random {
+ public:
+  explicit Random(std::uint32_t seed) : engine_(seed) {}
+  std::size_t below(std::size_t count) { return engine_() % count; }
+  template <class T>
+  const T& pick(const std::vector<T>& items) {
+    return items[below(items.size())];
+  }
+  template <class T>
+  void shuffle(std::vector<T>& items) {
+    for (std::size_t i = items.size(); i > 1; --i) std::swap(items[i - 1], items[below(i)]);
+  }
+
+ private:
+  std::mt19937 engine_;
+};
+
+}  // namespace roux::testing
