@@ -1,0 +1,217 @@
+"""Runs generated jobs, with the stand-ins of tests/slurm for srun, numactl and Bridge."""
+
+import json
+import random
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+STAND_INS = Path(__file__).resolve().parents[1] / "slurm"
+LLAMA = "llama3_8b_pretrain_8gpu_gb200_bf16"
+QWEN_VL = "qwen3_vl_30b_a3b_pretrain_8gpu_gb300_bf16"
+PYXIS = 'slurm.pyxis = true\nslurm.numactl = true\nsecrets = ["HF_TOKEN"]\n'
+
+
+class Task:
+    """Makes a job, and runs one of its tasks."""
+
+    def __init__(self, roux):
+        self.roux = roux
+        self.records = roux.folder / "records"
+
+    def make(self, form, arguments, site):
+        common = f'kind = "site"\nimage = "i"\npython = "{sys.executable}"\nbridge_dir = "{STAND_INS}/bridge"\n'
+        self.roux.write("site.toml", common + site)
+        return self.roux.run("job", *arguments, "--site", "site.toml", "--format", form).stdout
+
+    def start(self, command, env, status):
+        shutil.rmtree(self.records, ignore_errors=True)
+        self.records.mkdir()
+        stand_ins = {
+            "PATH": f"{STAND_INS}/bin:/usr/bin:/bin",
+            "PYTHONPATH": f"{STAND_INS}/bridge",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "RECORDS": str(self.records),
+        }
+        done = subprocess.run(command, env=stand_ins | env, cwd=self.roux.folder, capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+        self.errors = done.stderr
+        return next((json.loads(path.read_text()) for path in self.records.glob("*.json")), None)
+
+    def slurm(self, *arguments, site="", env=None, status=0):
+        self.script = self.make("slurm", arguments, site)
+        ranks = {"SLURM_PROCID": "7", "SLURM_LOCALID": "3", "SLURM_NTASKS": "8", "SLURM_JOB_ID": "12345"}
+        return self.start(["bash", self.roux.write("job.sh", self.script)], ranks | (env or {}), status)
+
+    def jobset(self, *arguments, site="", env=None, status=0):
+        jobset = next(yaml.load_all(self.make("jobset", arguments, site), yaml.CSafeLoader))
+        (container,) = jobset["spec"]["replicatedJobs"][0]["template"]["spec"]["template"]["spec"]["containers"]
+        variables = {"RANK": "7"} | (env or {})
+
+        def expand(text):
+            """As Kubernetes does."""
+            return re.sub(r"\$\$|\$\(([^)]*)\)", lambda m: "$" if m[1] is None else variables.get(m[1], m[0]), text)
+
+        for variable in container["env"]:
+            if "value" in variable:
+                variables[variable["name"]] = expand(variable["value"])
+        command = [expand(word) for word in container["command"]]
+        return self.start(command[command.index("--no-python") + 1 :], variables, status)
+
+    def srun_arguments(self):
+        return json.loads((self.records / "srun").read_text())
+
+
+@pytest.fixture
+def task(roux):
+    return Task(roux)
+
+
+def toml_lines(values):
+    """JSON's escapes are TOML's too, but for DEL."""
+    text = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items())
+    return text.replace("\x7f", r"\u007f")
+
+
+def awkward_text(rng):
+    pieces = [*" \t\n\r'\"`\\$,:;=#!%&|<>(){}*?~-\x01\x1b\x7f\x85é日\u2028\ufeff🦀", "\r\n", "$$", "$(RANK)", "$HOME"]
+    pieces += [
+        "$(touch ran)",
+        "`touch ran`",
+        "\nEOF\n",
+        "\n#SBATCH --nodes=9\n",
+        "\n#PBS -N x\n",
+        "\n---\n",
+        "no",
+        "010",
+    ]
+    return "".join(rng.choices(pieces, k=rng.randrange(8)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("form", "site"), [("slurm", ""), ("slurm", PYXIS), ("jobset", "")], ids=["slurm", "pyxis", "k8s"]
+)
+def test_values_arrive_byte_for_byte(roux, task, form, site, seed):
+    rng = random.Random(seed)
+    texts = [text for _ in range(150) if "${" not in (text := awkward_text(rng)) and text != "???"]
+    names = [
+        "UID",
+        "RANDOM",
+        "IFS",
+        "SHLVL",
+        "BASH_VERSION",
+        "PS1",
+        "lower_case",
+        *(f"V{i}" for i in range(len(texts))),
+    ]
+    of_recipe = dict(zip(names, texts, strict=False)) | {"PATH": "/usr/bin:/no where"}
+    of_site = {f"S{i}": awkward_text(rng) for i in range(30)} | {"BRACES": "${HOME}"}
+    project = "".join(text + "x" for text in texts)
+    overrides = {f"env_vars.{name}": value for name, value in of_recipe.items()} | {"logger.wandb_project": project}
+    roux.write("mine.toml", f'base = "{LLAMA}"\n[overrides]\n{toml_lines(overrides)}')
+
+    record = getattr(task, form)("mine.toml", site=f"{site}[env_vars]\n{toml_lines(of_site)}")
+
+    expected = of_recipe | of_site
+    assert {name: record["environment_at_start"].get(name) for name in expected} == expected
+    assert record["config"] == roux.run("resolve", "mine.toml", "--format", "bridge").stdout
+    assert yaml.safe_load(record["config"])["logger"]["wandb_project"] == project
+    assert not (roux.folder / "ran").exists()
+    if form == "slurm":
+        assert not re.search("\r|^#(SBATCH --nodes=9|PBS)", task.script, re.MULTILINE)
+
+
+@pytest.mark.parametrize("form", ["slurm", "jobset"])
+def test_a_config_larger_than_a_variable(roux, task, form):
+    roux.write("mine.toml", f'base = "{LLAMA}"\n[overrides]\nlogger.wandb_project = "{"日$é" * 50_000}"')
+    record = getattr(task, form)("mine.toml")
+    assert record["config"] == roux.run("resolve", "mine.toml", "--format", "bridge").stdout
+    assert not [name for name in record["environment"] if name.startswith("ROUX_JOB_")]
+
+
+@pytest.mark.parametrize(
+    ("hosts", "first"), [("a[03-05,9],b1", "a03"), ("x,y[1-2]", "x"), ("r[2-3]-n[07-08]", "r2-n07")]
+)
+def test_ranks_come_from_slurm(task, hosts, first):
+    seen = task.slurm(LLAMA, env={"SLURM_JOB_NODELIST": hosts, "RANK": "0"})["environment"]
+    names = ["RANK", "LOCAL_RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"]
+    assert [seen[name] for name in names] == ["7", "3", "8", first, "17345"]
+
+
+def test_another_task_count_gives_a_warning(task):
+    task.slurm(LLAMA, env={"SLURM_PROCID": "0", "SLURM_NTASKS": "4"})
+    assert task.errors == "roux: warning: the config is for 8 GPUs, not 4\n"
+
+
+@pytest.mark.parametrize(("recipe", "node"), [(LLAMA, 1), ("llama3_8b_pretrain_8gpu_h100_bf16", 0)])
+def test_tasks_are_bound_beside_their_gpu(task, recipe, node):
+    assert task.slurm(recipe, site=PYXIS)["environment"]["NUMA_OPTIONS"] == f"--cpunodebind={node} --membind={node}"
+
+
+def test_secrets_go_by_name(roux, task):
+    record = task.slurm(LLAMA, site=PYXIS, env={"HF_TOKEN": "hunter2"})
+    assert record["environment_at_start"]["HF_TOKEN"] == "hunter2"
+    assert "hunter2" not in str(task.srun_arguments()) + task.errors
+    (named,) = (word for word in task.srun_arguments() if word.startswith("--container-env="))
+    assert named.partition("=")[2].split(",") == [*roux.json("resolve", LLAMA)["env_vars"], "HF_TOKEN"]
+    task.slurm(LLAMA, site=PYXIS)
+    assert "HF_TOKEN was not exported" in task.errors
+
+
+def test_site_text_reaches_srun_as_it_is(task):
+    task.slurm(LLAMA, site=PYXIS + """workdir = "/a b/$HOME's"\nslurm.srun_options = ["--comment=`id` *"]""")
+    assert {"--container-workdir=/a b/$HOME's", "--comment=`id` *"} <= set(task.srun_arguments())
+
+
+def test_the_recipe_wins_over_the_site(task):
+    assert task.slurm(LLAMA, "--set", "env_vars.A=recipe", site='env_vars.A = "site"')["environment"]["A"] == "recipe"
+
+
+@pytest.mark.parametrize(
+    ("recipe", "step"), [(LLAMA, "gpt step"), ("wan_14b_pretrain_16gpu_gb200_bf16", "wan step for pretrain")]
+)
+def test_step_function(task, recipe, step):
+    record = task.slurm(recipe)
+    assert (record["call"], record["step"]) == ("pretrain", step)
+
+
+def test_a_dry_run_checks_the_whole_job_on_one_gpu(task):
+    record = task.slurm(LLAMA, "--gpus", 64, "--dry-run")
+    assert (record["call"], record["environment"]["RANK"], record["environment"]["WORLD_SIZE"]) == (
+        "dry run",
+        "0",
+        "64",
+    )
+    assert "#SBATCH --nodes=1\n#SBATCH --ntasks-per-node=1\n" in task.script
+
+
+def test_dropped_keys_stop_the_job(task):
+    older = {"BRIDGE_LACKS": "model.transformer.num_layers rng.seed"}
+    assert task.slurm(LLAMA, env=older, status=1) is None
+    assert "Bridge dropped keys of this config: model.transformer.num_layers, rng.seed\n" in task.errors
+    assert task.slurm(LLAMA, env=older, site='droppable_keys = ["model.*", "rng.seed"]')["call"] == "pretrain"
+
+
+def test_a_missing_bridge_is_named(task):
+    task.slurm(LLAMA, env={"PYTHONPATH": ""}, status=1)
+    assert "cannot load megatron.bridge.training.config.ConfigContainer" in task.errors
+
+
+@pytest.mark.parametrize("form", ["slurm", "jobset"])
+def test_qwen_vl_goes_through_the_runner(roux, task, form):
+    roux.write("mine.toml", f'base = "{QWEN_VL}"\n[overrides]\nlogger.wandb_project = "a,b: $(RANK)"')
+    record = getattr(task, form)("mine.toml")
+    start = ["--step_func", "qwen3_vl_step", "--recipe", f"{QWEN_VL}_config"]
+    assert record["arguments"] == [*start, 'logger.wandb_project="a,b: $(RANK)"']
+    assert getattr(task, form)(next(roux.checkout.glob(f"recipes.d/**/{QWEN_VL}.toml")))["arguments"] == start
+
+
+def test_overrides_are_against_the_shipped_recipe_that_a_root_hides(roux, task):
+    roux.write(f"root/{QWEN_VL}.toml", f'base = "{QWEN_VL}"\n[overrides]\nrng.seed = 7')
+    assert task.slurm(QWEN_VL, "--root", "root")["arguments"][-2:] == [f"{QWEN_VL}_config", "rng.seed=7"]

@@ -1,0 +1,7 @@
+"""Stands in for Bridge's runner."""
+
+import sys
+
+from sitecustomize import record
+
+record("runner", arguments=sys.argv[1:])
