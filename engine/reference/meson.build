@@ -1,1 +1,4 @@
-reference_sources = files()
+reference_sources = files(
+  'facts.cpp', 'graph.cpp', 'json_schema.cpp', 'markdown.cpp', 'text.cpp',
+  '../lock/lock.cpp', '../lock/lock_file.cpp',
+)

@@ -1,8 +1,266 @@
+// Shell completion. The scripts only hand over the line typed so far, so they never go out of date,
+// and no shell ever expands a name that it is offered.
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <set>
+#include <utility>
+
 #include "command.hpp"
+#include "io.hpp"
+#include "roux/reference.hpp"
 
 namespace roux::cli {
+namespace {
 
-const Command completion_command = {"completion", "", [] { return std::vector<Option>(); }, "",
-                                    [](const Arguments&) -> Status { throw Error("not built"); }};
-
+constexpr std::string_view bash_script = R"sh(# In ~/.bashrc: eval "$(roux completion bash)"
+_roux() {
+  local kind rest
+  COMPREPLY=()
+  {
+    read -r kind
+    while IFS= read -r rest; do COMPREPLY+=("$2$rest"); done
+  } < <(printf %s "${COMP_LINE:0:COMP_POINT}" | "${1/#\~/$HOME}" completion bash --answer 2>/dev/null)
+  case $kind in
+    files) compopt -o default ;;
+    folders) compopt -o dirnames ;;
+    prefixes) compopt -o nospace ;;
+  esac
 }
+complete -F _roux roux
+)sh";
+
+constexpr std::string_view zsh_script = R"sh(#compdef roux
+# In ~/.zshrc, after compinit: eval "$(roux completion zsh)". Or save this as _roux in a folder of $fpath.
+_roux() {
+  local -a offers
+  local program=${(Q)words[1]}
+  offers=("${(@f)$(print -rn -- "${(j: :)words[1,CURRENT]}" | ${program/#\~/$HOME} completion zsh --answer 2>/dev/null)}")
+  local kind=$offers[1]
+  shift offers
+  compset -P 1 '--*='
+  case $kind in
+    files) compadd -a offers || _files ;;
+    folders) _files -/ ;;
+    prefixes) compadd -S '' -a offers ;;
+    *) compadd -a offers ;;
+  esac
+}
+if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _roux "$@"; else compdef _roux roux; fi
+)sh";
+
+/// A command line up to the cursor, without its quotes. The last word is the one to complete.
+struct Line {
+  explicit Line(std::string_view text) {
+    for (const char c : text) add(c);
+  }
+
+  std::vector<std::string> words = {""};
+  char open_quote = 0;
+  bool after_backslash = false;
+
+ private:
+  void add(char c) {
+    const bool is_space = c == ' ' || c == '\t' || c == '\n';
+    if (after_backslash) {
+      after_backslash = false;
+      if (c != '\n') words.back() += c;
+    } else if (c == '\\' && open_quote != '\'') {
+      after_backslash = true;
+    } else if (open_quote != 0 ? c == open_quote : c == '\'' || c == '"') {
+      open_quote = open_quote == 0 ? c : '\0';
+    } else if (!is_space || open_quote != 0) {
+      words.back() += c;
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+};
+
+struct Offers {
+  /// What the script does besides: "files" falls back on paths, and "prefixes" adds no space.
+  std::string_view kind = "words";
+  std::set<std::string> words = {};
+  std::string typed = {};
+};
+
+/// "-o" and "--output" for "-o,--output"; none for a positional.
+std::vector<std::string> spellings(const Option& option) {
+  if (!option.name.starts_with('-')) return {};
+  const std::size_t comma = option.name.find(',');
+  if (comma == std::string::npos) return {option.name};
+  return {option.name.substr(0, comma), option.name.substr(comma + 1)};
+}
+
+std::string with_home(const std::string& path) {
+  const char* home = std::getenv("HOME");  // NOLINT(concurrency-mt-unsafe): there is one thread
+  return home != nullptr && (path == "~" || path.starts_with("~/")) ? home + path.substr(1) : path;
+}
+
+/// Follows the words before the cursor, to learn what may come next.
+class Completer {
+ public:
+  explicit Completer(std::span<const std::string> words) {
+    for (const std::string& word : words) take(word);
+  }
+
+  Offers offers(const std::string& typed) const {
+    if (awaited_ != nullptr) return values_of(*awaited_, typed);
+    if (const Option* option = typed.find('=') == std::string::npos ? nullptr : find_option(typed))
+      return values_of(*option, typed.substr(typed.find('=') + 1));
+    if (typed.starts_with('-')) return option_names(typed);
+    if (command_ == nullptr) {
+      Offers names{.typed = typed};
+      for (const Command* command : commands()) names.words.emplace(command->name);
+      return names;
+    }
+    const Option* positional = next_positional();
+    return positional == nullptr ? option_names(typed) : values_of(*positional, typed);
+  }
+
+ private:
+  void take(const std::string& word) {
+    if (awaited_ != nullptr) {
+      note_value(*std::exchange(awaited_, nullptr), word);
+    } else if (word.starts_with('-')) {
+      const Option* option = find_option(word);
+      if (option == nullptr || option->takes == Option::Takes::nothing) return;
+      const std::size_t equals = word.find('=');
+      equals == std::string::npos ? void(awaited_ = option) : note_value(*option, word.substr(equals + 1));
+    } else if (command_ != nullptr) {
+      ++positionals_;
+    } else if (const auto found = std::ranges::find(commands(), word, &Command::name); found != commands().end()) {
+      command_ = *found;
+      options_ = all_options(*command_);
+    }
+  }
+
+  void note_value(const Option& option, const std::string& value) {
+    if (option.name == "--root") roots_.push_back(with_home(value));
+  }
+
+  const Option* find_option(const std::string& word) const {
+    for (const Option& option : options_) {
+      if (std::ranges::count(spellings(option), word.substr(0, word.find('='))) > 0) return &option;
+    }
+    return nullptr;
+  }
+
+  const Option* next_positional() const {
+    std::size_t index = 0;
+    for (const Option& option : options_) {
+      if (!option.name.starts_with('-') && (index++ == positionals_ || option.takes == Option::Takes::many))
+        return &option;
+    }
+    return nullptr;
+  }
+
+  Offers option_names(const std::string& typed) const {
+    Offers names{.words = {"--help"}, .typed = typed};
+    if (command_ == nullptr) names.words.emplace("--version");
+    for (const Option& option : options_) {
+      for (const std::string& spelling : spellings(option)) names.words.insert(spelling);
+    }
+    return names;
+  }
+
+  Offers values_of(const Option& option, const std::string& typed) const {
+    switch (option.offer) {
+      case Option::Offer::recipes: return {"files", names_of(FileKind::recipe), typed};
+      case Option::Offer::layers: return {"files", names_of(FileKind::layer), typed};
+      case Option::Offer::keys: return keys(option.value_name.ends_with("=VALUE"), typed);
+      case Option::Offer::files: return {"files"};
+      case Option::Offer::folders: return {"folders"};
+      default: return {"words", {option.choices.begin(), option.choices.end()}, typed};
+    }
+  }
+
+  static Offers keys(bool for_setting, const std::string& typed) {
+    Offers names{.kind = for_setting ? "prefixes" : "words", .typed = typed};
+    for (const reference::KeyName& key : reference::key_names()) {
+      const char* ending = key.is_section ? "." : "=";
+      names.words.insert(std::string(key.name) + (for_setting ? ending : ""));
+    }
+    return names;
+  }
+
+  std::set<std::string> names_of(FileKind kind) const {
+    std::set<std::string> names;
+    for (const FileInfo& file : Catalog({.roots = roots_, .snapshot = false}).files()) {
+      if (file.kind == kind && !file.shadowed && printable(file.name) == file.name) names.insert(file.name);
+    }
+    return names;
+  }
+
+  const Command* command_ = nullptr;
+  /// Before the command, those that every command has.
+  std::vector<Option> options_ = all_options({.options = [] { return std::vector<Option>(); }});
+  const Option* awaited_ = nullptr;
+  std::size_t positionals_ = 0;
+  std::vector<std::string> roots_;
+};
+
+/// What to type, at the end of the line, for this text. Bash inserts a completion as it stands.
+std::string as_typed(std::string_view text, const Line& line) {
+  const std::string_view special = line.open_quote == '"' ? "\"$`\\" : " !\"#$&'()*;<>?[\\]^`{|}~";
+  std::string out;
+  for (const char c : text) {
+    if (line.open_quote == '\'') {
+      out += c == '\'' ? R"('\'')" : std::string(1, c);
+    } else if (line.open_quote == '"' && c == '!') {
+      out += R"("\!")";
+    } else {
+      out.append(special.find(c) == std::string_view::npos ? "" : "\\").push_back(c);
+    }
+  }
+  return line.after_backslash && out.starts_with('\\') ? out.substr(1) : out;
+}
+
+std::string read_input() {
+  std::string text;
+  std::array<char, 4096> buffer{};
+  for (ssize_t count = 0; (count = read(STDIN_FILENO, buffer.data(), buffer.size())) > 0;)
+    text.append(buffer.data(), static_cast<std::size_t>(count));
+  return text;
+}
+
+/// The kind, and then an offer on each line. Zsh matches and quotes for itself; bash gets what is left to type.
+std::string answer(const Line& line, bool for_bash) {
+  const auto before = std::span(line.words).first(line.words.size() - 1);
+  const Offers offers = Completer(before.subspan(before.empty() ? 0 : 1)).offers(line.words.back());
+  std::string out = std::string(offers.kind) + '\n';
+  for (const std::string& word : offers.words) {
+    if (!for_bash) {
+      out += word + '\n';
+    } else if (word.starts_with(offers.typed)) {
+      out += as_typed(std::string_view(word).substr(offers.typed.size()), line) + '\n';
+    }
+  }
+  return out;
+}
+
+Status run(const Arguments& arguments) {
+  const bool for_bash = arguments.one("SHELL") == "bash";
+  if (arguments.has("--answer")) {
+    print(answer(Line(read_input()), for_bash));
+  } else {
+    print(for_bash ? bash_script : zsh_script);
+  }
+  return done;
+}
+
+std::vector<Option> options() {
+  return {{.name = "SHELL", .help = "The shell to print a script for", .choices = {"bash", "zsh"}, .required = true},
+          flag_option("--answer", "For the script's own use: complete the line on standard input")};
+}
+
+}  // namespace
+
+const Command completion_command = {"completion", "Print a script that completes commands, recipes and keys", options,
+                                    R"sh(  eval "$(roux completion bash)"
+  roux completion zsh > ~/.zfunc/_roux)sh",
+                                    run};
+
+}  // namespace roux::cli

@@ -1,8 +1,48 @@
+#include "roux/lock.hpp"
+
 #include "command.hpp"
+#include "io.hpp"
 
 namespace roux::cli {
+namespace {
 
-const Command lock_command = {"lock", "", [] { return std::vector<Option>(); }, "",
-                              [](const Arguments&) -> Status { throw Error("not built"); }};
-
+std::string summary(const std::string& path, const Lock& lock, const std::string& verb) {
+  const std::size_t count = lock.fingerprints.size();
+  return printable(path) + ": " + std::to_string(count) + (count == 1 ? " recipe " : " recipes ") + verb + '\n';
 }
+
+Status check(const Catalog& catalog, const std::string& path) {
+  const Lock locked = Lock::read(path);
+  const Drift drift = Lock::of(catalog).drift_from(locked);
+  if (drift.empty()) {
+    print(summary(path, locked, "unchanged"));
+    return done;
+  }
+  print(drift.text());
+  print_note(printable(path) + " is out of date: `roux impact` shows the changes, and `roux lock` accepts them\n");
+  return refused;
+}
+
+Status run(const Arguments& arguments) {
+  const Catalog& catalog = open_catalog(arguments);
+  const std::string path = Lock::path_for(catalog);
+  if (arguments.has("--check")) return check(catalog, path);
+  const Lock lock = Lock::of(catalog);
+  write_file(path, lock.text());
+  print(summary(path, lock, "locked"));
+  return done;
+}
+
+std::vector<Option> options() {
+  return {flag_option("--check", "Write nothing; name the recipes that drifted, were added or were removed")};
+}
+
+}  // namespace
+
+const Command lock_command = {"lock", "Record a fingerprint of each recipe of the first root, in its roux.lock",
+                              options,
+                              R"(  roux lock --root recipes
+  roux lock --check --root recipes)",
+                              run};
+
+}  // namespace roux::cli

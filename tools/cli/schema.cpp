@@ -1,8 +1,35 @@
 #include "command.hpp"
+#include "io.hpp"
+#include "roux/reference.hpp"
 
 namespace roux::cli {
+namespace {
 
-const Command schema_command = {"schema", "", [] { return std::vector<Option>(); }, "",
-                                [](const Arguments&) -> Status { throw Error("not built"); }};
-
+Status run(const Arguments& arguments) {
+  const std::string format = arguments.one("--format");
+  if (format == "text") {
+    print(arguments.has("KEY") ? reference::entry(arguments.one("KEY")) : reference::overview());
+    return done;
+  }
+  if (arguments.has("KEY")) throw Error("--format " + format + " describes the whole schema, so it takes no key");
+  print(format == "markdown" ? reference::markdown() : reference::json_schema());
+  return done;
 }
+
+std::vector<Option> options() {
+  return {
+      {"KEY", "", "A key, section or param, or the id of a rule or start-up step", Option::Takes::one,
+       Option::Offer::keys},
+      format_option({"text", "json-schema", "markdown"}),
+  };
+}
+
+}  // namespace
+
+const Command schema_command = {"schema", "Show a key's type, default, doc and rules", options,
+                                R"(  roux schema train.global_batch_size
+  roux schema optimizer
+  roux schema --format json-schema > recipe.schema.json)",
+                                run};
+
+}  // namespace roux::cli

@@ -1,0 +1,144 @@
+// The text of a lock file.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+#include "core/diagnostics.hpp"
+#include "core/limits.hpp"
+#include "core/output.hpp"
+#include "roux/lock.hpp"
+#include "source/files.hpp"
+#include "source/toml.hpp"
+
+namespace roux {
+namespace {
+
+constexpr std::int64_t format_version = 1;
+constexpr std::size_t fingerprint_digits = 32;
+/// A lock grows with its root, so it may be larger than any recipe.
+constexpr std::size_t most_bytes = 128 * limits::mebibyte;
+
+bool is_fingerprint(Value value) {
+  return value.is_text() && value.as_text().size() == fingerprint_digits &&
+         value.as_text().find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+bool is_conflict_marker(std::string_view line) {
+  return std::ranges::any_of(std::initializer_list<std::string_view>{"<<<<<<<", "|||||||", "=======", ">>>>>>>"},
+                             [&](std::string_view marker) { return line.starts_with(marker); });
+}
+
+/// Parses each line by itself: the limits on one TOML document are too low for a large root.
+class LockParser {
+ public:
+  explicit LockParser(const Source& source) : line_{&source, 0, 1} {}
+
+  Lock parse() {
+    std::string_view rest = line_.source->text;
+    while (!rest.empty()) {
+      const std::string_view line = rest.substr(0, rest.find('\n'));
+      rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+      ++line_.line;
+      if (is_conflict_marker(line)) refuse("the lock file has an unresolved merge conflict");
+      if (!trim(line).empty() && !trim(line).starts_with('#')) read_line(trim(line));
+    }
+    line_.line = std::max(line_.line, 1U);
+    if (expected_ != Expected::entry) refuse_line();
+    return std::move(lock_);
+  }
+
+ private:
+  enum class Expected : std::uint8_t { version, header, entry };
+
+  void read_line(std::string_view line) {
+    Arena arena;
+    const Node node = only_key_of(line, arena);
+    if (expected_ == Expected::version) {
+      if (node.key != "version" || node.value.kind() != Kind::integer || node.value.as_int() < 1) refuse_line();
+      if (node.value.as_int() > format_version) refuse_version(node.value.as_int());
+      expected_ = Expected::header;
+    } else if (expected_ == Expected::header) {
+      if (node.key != "recipes" || !line.starts_with('[') || !node.value.is_table() || node.child_count > 0)
+        refuse_line();
+      expected_ = Expected::entry;
+    } else if (!is_fingerprint(node.value)) {
+      refuse_line();
+    } else if (!lock_.fingerprints.emplace(node.key, node.value.as_text()).second) {
+      refuse(fmt::format("`{}` is locked twice", shorten(node.key)));
+    }
+  }
+
+  /// A node without a value if the line is anything else.
+  static Node only_key_of(std::string_view line, Arena& arena) {
+    try {
+      Source source{.text = std::string(line)};
+      prepare_text(source);
+      const Node top = parse_toml(source, arena, arena);
+      return top.child_count == 1 ? *top.first_child : Node();
+    } catch (const Error&) {
+      return {};
+    }
+  }
+
+  [[noreturn]] void refuse_line() const {
+    if (expected_ == Expected::version) refuse(fmt::format("a lock file starts with `version = {}`", format_version));
+    if (expected_ == Expected::header) refuse("expected `[recipes]` after the version");
+    refuse(fmt::format("expected `NAME = \"FINGERPRINT\"`, with {} hexadecimal digits", fingerprint_digits));
+  }
+
+  [[noreturn]] void refuse_version(std::int64_t found) const {
+    fail(line_, fmt::format("the lock file has format version {}, and this roux reads up to {}", found, format_version),
+         "use a newer roux");
+  }
+
+  [[noreturn]] void refuse(std::string message) const {
+    fail(line_, std::move(message), "`roux lock` writes the file afresh");
+  }
+
+  Origin line_;
+  Expected expected_ = Expected::version;
+  Lock lock_;
+};
+
+std::string read_whole(const std::string& path) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error == std::errc::no_such_file_or_directory)
+    throw Error(
+        {Diagnostic{.message = "there is no lock file", .position = {path}, .help = {"`roux lock` writes it"}}});
+  if (error || size <= limits::file_bytes) return read_file(path);
+  if (size > most_bytes)
+    throw Error(fmt::format("the lock file is larger than the limit of {} MiB", most_bytes / limits::mebibyte), {path});
+  std::string text(size, '\0');
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  if (!file || std::fread(text.data(), 1, size, file.get()) != size) throw Error("cannot read this file", {path});
+  return text;
+}
+
+}  // namespace
+
+Lock Lock::read(const std::string& path) { return parse(read_whole(path), path); }
+
+Lock Lock::parse(std::string text, std::string path) {
+  Source source{std::move(path), std::move(text)};
+  // For its advice on encodings. Each line is checked again, so a larger file loses nothing else.
+  if (source.text.size() <= limits::file_bytes) prepare_text(source);
+  if (source.text.starts_with("\xEF\xBB\xBF")) source.text.erase(0, 3);
+  return LockParser(source).parse();
+}
+
+std::string Lock::text() const {
+  std::string out = fmt::format(
+      "# The fingerprint of each recipe's config. `roux lock` writes this file; run it again after a conflict.\n"
+      "version = {}\n\n[recipes]\n",
+      format_version);
+  // Git merges edits to two entries only if an unchanged line stands between them.
+  for (const auto& [name, fingerprint] : fingerprints)
+    out += fmt::format("\n{} = \"{}\"\n", toml_key(name), fingerprint);
+  return out;
+}
+
+}  // namespace roux

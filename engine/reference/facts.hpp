@@ -1,0 +1,53 @@
+#pragma once
+
+#include <initializer_list>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "schema/schema.hpp"
+
+// What the schema implies about its keys and rules, for every form of the reference.
+namespace roux::reference {
+
+/// A default, and the classes that have it. It is absent for a key without one.
+struct Default {
+  Value value;
+  std::vector<std::string_view> classes;  ///< Empty if it holds for the whole section.
+};
+
+/// Leaves out the classes that lack the key. A param has none.
+std::vector<Default> defaults_of(Slot slot);
+/// The members of the enum that the key's default belongs to, as dotted names.
+std::vector<std::string> enum_members_of(Slot slot);
+
+struct FlagInfo {
+  Key::Flag flag;
+  std::string_view name;
+  std::string_view meaning;
+};
+
+std::span<const FlagInfo> all_flags();
+
+/// What some formulas read, also through terms and the values that start-up steps keep.
+struct Reads {
+  explicit Reads(std::initializer_list<Formula> formulas);
+  explicit Reads(const Rule& rule) : Reads({rule.when, rule.require}) {}
+
+  std::set<std::string> names;  ///< Keys, sections, variables and params.
+  std::set<std::uint32_t> terms;
+
+ private:
+  void add(const Formula& formula);
+  void add_kept(Slot slot);
+
+  std::set<Slot> kept_;
+};
+
+/// The rule's message, with its formulas in braces.
+std::string message_of(const Rule& rule);
+std::string one_line(const Formula& formula);
+/// The topics of the rules, sorted.
+std::set<std::string_view> topics();
+
+}  // namespace roux::reference

@@ -1,0 +1,127 @@
+// The reference as one page: docs/reference.md.
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "reference/facts.hpp"
+#include "roux/reference.hpp"
+#include "schema/types.hpp"
+
+namespace roux::reference {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+std::string code(std::string_view text) {
+  return text.find('`') == std::string_view::npos ? fmt::format("`{}`", text) : fmt::format("`` {} ``", text);
+}
+
+std::string code(const Formula& formula) { return formula ? code(one_line(formula)) : ""; }
+
+std::string prose(std::string_view text) {
+  std::string out;
+  for (const char c : text) out.append(c == '*' || c == '<' || c == '\\' ? "\\" : "").push_back(c);
+  return out;
+}
+
+std::string row(const Cells& cells) {
+  std::string out = "|";
+  for (const std::string& cell : cells) out += ' ' + replace_all(cell, "|", "\\|") + " |";
+  return out + '\n';
+}
+
+std::string table_head(const Cells& titles) { return '\n' + row(titles) + row(Cells(titles.size(), "---")); }
+
+std::string default_cell(Slot slot) {
+  Cells lines;
+  for (const Default& each : defaults_of(slot)) {
+    lines.push_back((each.value.is_absent() ? "none" : code(each.value.json())) +
+                    (each.classes.empty() ? "" : " in " + join(each.classes, ", ")));
+  }
+  return join(lines, "<br>");
+}
+
+std::string meaning_cell(const Key& key) {
+  std::string out = prose(key.doc);
+  Cells choices;
+  for (const Value choice : key.choices) choices.push_back(code(choice.as_text()));
+  if (!choices.empty()) out += " Choices: " + join(choices, ", ") + '.';
+  for (const FlagInfo& flag : all_flags()) {
+    if (key.is(flag.flag)) out += fmt::format(" *{}*", flag.name);
+  }
+  return out;
+}
+
+std::string key_row(Slot slot) {
+  const Key& key = schema.keys[slot];
+  return row({code(key.leaf()), describe(key.type), default_cell(slot), meaning_cell(key)});
+}
+
+std::string keys_part() {
+  const std::string head = table_head({"Key", "Type", "Default", "Meaning"});
+  std::string out = "\n## Keys\n\nWhere a default names classes, only those classes have the key.\n";
+  out += table_head({"Mark", "Meaning"});
+  for (const FlagInfo& flag : all_flags()) out += row({fmt::format("*{}*", flag.name), std::string(flag.meaning)});
+  std::string outside;
+  for_each_top([&](Slot slot, const Section* section) {
+    if (section == nullptr) {
+      outside += key_row(slot);
+      return;
+    }
+    out += fmt::format("\n### {}\n", section->name);
+    if (section->optional) out += "\nNull until one of its keys is written.\n";
+    if (section->takes_text) out += "\nMay hold a preset's name in place of keys.\n";
+    out += slot == schema.environment ? "\nAny environment variables, as text or numbers.\n" : head;
+    for (Slot key = section->first(); key < section->end; ++key) out += key_row(key);
+  });
+  return out + "\n### Outside the sections\n" + head + outside;
+}
+
+std::string params_part() {
+  std::string out = "\n## Params\n" + table_head({"Param", "Type", "Meaning"});
+  for (const Key& key : schema.keys.first(schema.params_end).subspan(schema.config_end))
+    out += row({code(key.name), describe(key.type), meaning_cell(key)});
+  return out;
+}
+
+std::string terms_part() {
+  std::string out = "\n## Terms\n\nNames that start-up steps and rules use.\n" + table_head({"Term", "Formula"});
+  for (const Term& term : schema.terms) out += row({code(term.name), code(term.formula)});
+  return out;
+}
+
+std::string startup_part() {
+  std::string out =
+      "\n## Start-up steps\n\nWhat Bridge changes before it trains, in order. `roux schema ID` shows the formulas.\n" +
+      table_head({"Step", "What it does", "When", "Sets"});
+  for (const StartupStep& step : schema.startup) {
+    Cells keys;
+    for (const Assignment& assignment : step.assignments) keys.push_back(code(schema.keys[assignment.slot].name));
+    out += row({code(step.id), prose(step.doc), code(step.when),
+                (step.report_only ? "Nothing, but ignores " : "") + join(keys, ", ")});
+  }
+  return out;
+}
+
+std::string rules_part() {
+  std::string out = "\n## Rules\n\nRules read the values after start-up.\n";
+  for (const std::string_view topic : topics()) {
+    out += fmt::format("\n### Rules: {}\n", topic) + table_head({"Rule", "When", "Requires", "Message"});
+    for (const Rule& rule : schema.rules) {
+      if (rule.topic == topic)
+        out += row({code(rule.id), code(rule.when), code(rule.require), prose(message_of(rule))});
+    }
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string markdown() {
+  return "# Reference\n\n`roux schema --format markdown` generates this page from `schema/`; `roux schema NAME` shows "
+         "one "
+         "entry.\n\n[Keys](#keys) · [Params](#params) · [Terms](#terms) · [Start-up steps](#start-up-steps) · "
+         "[Rules](#rules)\n" +
+         keys_part() + params_part() + terms_part() + startup_part() + rules_part();
+}
+
+}  // namespace roux::reference
