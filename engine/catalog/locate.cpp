@@ -22,7 +22,7 @@ const Document& load_toml(Plan& plan, const std::string& path) {
   // Fails with the reason, if the file cannot be read.
   if (real.empty() || is_folder(path)) read_file(path);
   auto beside = std::make_shared<Root>(std::string(folder_of(path)), Root::Reach::folder, false);
-  if (name.starts_with('.') || name.empty() || name == "pyproject") beside->add(path);
+  beside->add_hidden(std::string_view(path).substr(path.rfind('/') + 1));
   const auto found = beside->find(name);
   if (found.empty()) throw Error("this is a site file, not a recipe", {path});
   auto roots = std::make_shared<Roots>(*plan.roots);

@@ -10,72 +10,93 @@
 namespace roux {
 namespace {
 
-constexpr std::size_t typical_file_count = 1024;
+constexpr std::string_view extension = ".toml";
 
-bool is_recipe_path(std::string_view relative) {
-  const bool hidden = relative.starts_with('.') || relative.find("/.") != std::string_view::npos;
-  return !hidden && relative.ends_with(".toml") && stem_of(relative) != "pyproject";
+bool is_recipe_name(std::string_view file_name) {
+  return !file_name.starts_with('.') && file_name.ends_with(extension) && file_name != "pyproject.toml";
 }
 
 }  // namespace
 
 Root::Root(std::string path, Reach reach, bool shipped) : path_(std::move(path)), shipped_(shipped) {
-  by_name_.reserve(typical_file_count);
-  find_toml_files(path_, reach == Reach::tree, [this](std::string found) {
-    if (stem_of(found) != "pyproject") add(std::move(found));
+  find_toml_files(path_, reach == Reach::tree, [this](const std::string& folder, std::string_view name) {
+    if (is_recipe_name(name)) add(folder, name);
   });
+  index();
 }
 
 Root::Root(std::string path, const std::vector<FileText>& files, bool shipped)
     : path_(std::move(path)), shipped_(shipped), on_disk_(false) {
   for (const FileText& file : files) {
-    if (!is_recipe_path(file.path)) continue;
-    add(join_path(path_, file.path));
-    files_.back().text = file.text;
+    const std::string_view name = std::string_view(file.path).substr(file.path.rfind('/') + 1);
+    if (!is_recipe_name(name) || ('/' + file.path).find("/.") != std::string::npos) continue;
+    start(add(folder_of(join_path(path_, file.path)), name)).source.text = file.text;
   }
+  index();
 }
 
-void Root::add(std::string path) {
+Root::File& Root::add(std::string_view folder, std::string_view file_name) {
+  if (folders_.empty() || folders_.back() != folder) folders_.emplace_back(folder);
   File& file = files_.emplace_back();
-  file.path = std::move(path);
-  file.namesake = std::exchange(by_name_[stem_of(file.path)], &file);
+  file.folder = &folders_.back();
+  file.name = names_.text(file_name.substr(0, file_name.size() - extension.size()));
+  return file;
 }
 
-void Root::read(const File& file) {
-  if (file.text) return;
+void Root::add_hidden(std::string_view file_name) {
+  if (is_recipe_name(file_name)) return;
+  add(path_, file_name);
+  index();
+}
+
+void Root::index() {
+  buckets_.assign(files_.size() + 1, nullptr);
+  for (File& file : files_) file.next_in_bucket = std::exchange(buckets_[bucket_of(file.name)], &file);
+}
+
+Document& Root::start(const File& file) const {
+  file.document = std::make_unique<Document>();
+  file.document->root = this;
+  set_source(*file.document, join_path(*file.folder, file.name).append(extension), {});
+  return *file.document;
+}
+
+void Root::read(const File& file) const {
+  if (file.document) return;
+  Document& document = start(file);
   try {
-    file.text = read_file(file.path);
+    document.source.text = read_file(document.source.path);
   } catch (const Error& error) {
-    file.text.emplace();
-    file.read_errors = error.diagnostics();
+    document.errors = error.diagnostics();
+    document.usable = false;
+  } catch (...) {
+    file.document.reset();
+    throw;
   }
 }
 
-void Root::snapshot() { std::ranges::for_each(files_, read); }
+void Root::snapshot() {
+  for (const File& file : files_) read(file);
+}
 
 const Document& Root::document_of(const File& file) const {
   std::call_once(file.compiled, [&] {
     read(file);
-    auto document = std::make_unique<Document>();
-    document->root = this;
-    set_source(*document, file.path, file.text.value_or(""));
-    if (file.read_errors.empty()) {
-      compile_recipe(*document);
-    } else {
-      document->errors = file.read_errors;
-      document->usable = false;
-    }
-    file.text.reset();
-    file.document = std::move(document);
+    if (!file.document->usable) return;
+    // Compiled aside, so that running out of memory halfway leaves nothing half-built.
+    auto compiled = std::make_unique<Document>();
+    compiled->root = this;
+    set_source(*compiled, file.document->source.path, file.document->source.text);
+    compile_recipe(*compiled);
+    file.document = std::move(compiled);
   });
   return *file.document;
 }
 
 std::vector<const Document*> Root::find(std::string_view name) const {
   std::vector<const Document*> found;
-  const auto entry = by_name_.find(name);
-  for (const File* file = entry == by_name_.end() ? nullptr : entry->second; file != nullptr; file = file->namesake) {
-    if (const Document& document = document_of(*file); !document.is_site) found.push_back(&document);
+  for (const File* file = buckets_[bucket_of(name)]; file != nullptr; file = file->next_in_bucket) {
+    if (file->name == name && !document_of(*file).is_site) found.push_back(file->document.get());
   }
   if (found.size() < 2) return found;
   std::ranges::sort(found, {}, [](const Document* document) -> const std::string& { return document->source.path; });
@@ -89,9 +110,10 @@ std::vector<const Document*> Root::find(std::string_view name) const {
 
 std::vector<std::string_view> Root::names() const {
   std::vector<std::string_view> names;
-  names.reserve(by_name_.size());
-  for (const auto& [name, file] : by_name_) names.push_back(name);
+  names.reserve(files_.size());
+  for (const File& file : files_) names.push_back(file.name);
   std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
 }
 

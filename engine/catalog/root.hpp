@@ -3,9 +3,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "catalog/document.hpp"
@@ -24,8 +22,8 @@ class Root {
 
   /// Reads all bytes now, so that later edits never show.
   void snapshot();
-  /// Adds a file that the listing left out.
-  void add(std::string path);
+  /// Adds a file of the top folder, if the listing left it out.
+  void add_hidden(std::string_view file_name);
 
   const std::string& path() const { return path_; }
   bool shipped() const { return shipped_; }
@@ -35,24 +33,29 @@ class Root {
   std::vector<std::string_view> names() const;
 
  private:
+  /// Small, since a cold start lists hundreds to use a dozen.
   struct File {
-    std::string path;
-    const File* namesake = nullptr;
-    mutable std::optional<std::string> text;
-    mutable std::vector<Diagnostic> read_errors;
-    mutable std::once_flag compiled;
+    const std::string* folder = nullptr;
+    std::string_view name;
+    const File* next_in_bucket = nullptr;
     mutable std::unique_ptr<Document> document;
+    mutable std::once_flag compiled;
   };
 
-  static void read(const File& file);
+  File& add(std::string_view folder, std::string_view file_name);
+  void index();
+  std::size_t bucket_of(std::string_view name) const { return std::hash<std::string_view>()(name) % buckets_.size(); }
+  Document& start(const File& file) const;
+  void read(const File& file) const;
   const Document& document_of(const File& file) const;
 
   std::string path_;
   bool shipped_;
   bool on_disk_ = true;
-  Arena arena_;
+  Arena names_;
+  std::deque<std::string> folders_;
   std::deque<File> files_;
-  std::pmr::unordered_map<std::string_view, const File*> by_name_{&arena_};
+  std::vector<const File*> buckets_;
 };
 
 /// The roots in the order in which names are looked up.

@@ -84,7 +84,8 @@ Excerpt excerpt(Origin origin) {
   const std::size_t caret = offset_of_code_point(safe, column);
   const std::string left = (start > 0 ? "…" : "") + printable(safe.substr(start, caret - start));
   return {left + printable(shorten(safe.substr(caret), context)),
-          static_cast<std::uint32_t>(count_code_points(left) + 1), secret != npos, caret >= secret};
+          static_cast<std::uint32_t>(count_code_points(left) + 1), secret != npos,
+          secret != npos && safe.find_first_not_of("\"'", caret) >= secret};
 }
 
 }  // namespace roux

@@ -32,6 +32,8 @@ bool only_word_characters_or(std::string_view text, std::string_view others) {
 
 }  // namespace
 
+void Output::grow(std::size_t count) { text_.resize(2 * (used_ + count)); }
+
 void Output::integer(std::int64_t number) {
   constexpr std::size_t most = 20;
   char* start = claim(most);

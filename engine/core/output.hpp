@@ -37,10 +37,13 @@ class Output {
 
  private:
   char* claim(std::size_t count) {
-    if (count > text_.size() - used_) text_.resize(2 * (used_ + count));
+    if (count > text_.size() - used_) [[unlikely]] {
+      grow(count);
+    }
     used_ += count;
-    return &text_[used_ - count];
+    return text_.data() + (used_ - count);
   }
+  void grow(std::size_t count);
 
   std::string text_;
   std::size_t used_ = 0;

@@ -14,9 +14,15 @@ void write_section(Output& out, View view, const Section& section) {
   const std::size_t start = out.size();
   // No name needs escaping: all are identifiers.
   const auto write = [&](std::string_view name, Value value) {
-    if (out.size() != start) out << ',';
-    out << "\n    \"" << name << "\": ";
-    write_json(out, value);
+    out << (out.size() == start ? std::string_view("\n    \"") : ",\n    \"") << name << "\": ";
+    // Most values are one of these, and the call costs as much as the copy.
+    if (value.is_null()) {
+      out << "null";
+    } else if (value.kind() == Kind::boolean) {
+      value.as_bool() ? out << "true" : out << "false";
+    } else {
+      write_json(out, value);
+    }
   };
   if (section.slot == schema.environment) {
     for (const auto& [name, value] : view.resolved->environment.as_table()) write(name, value);

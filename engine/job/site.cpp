@@ -223,7 +223,8 @@ class SiteReader {
 /// later root would hide that.
 std::vector<std::string> site_paths(const Root& root, std::string_view name) {
   std::vector<std::string> paths;
-  find_toml_files(root.path(), true, [&](std::string path) {
+  find_toml_files(root.path(), true, [&](const std::string& folder, std::string_view file_name) {
+    std::string path = join_path(folder, file_name);
     if (stem_of(path) == name) paths.push_back(std::move(path));
   });
   for (const Document* recipe : root.find(name)) {

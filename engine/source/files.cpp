@@ -7,11 +7,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <memory>
 #include <set>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "core/diagnostics.hpp"
@@ -20,30 +22,35 @@
 namespace roux {
 namespace {
 
-[[noreturn]] void fail_to_read(const std::string& path, std::string_view what, int code) {
-  throw Error(fmt::format("cannot read this {}: {}", what, std::generic_category().message(code)), {path});
-}
-
 [[noreturn]] void fail_too_large(const std::string& path) {
   throw Error(fmt::format("the file is larger than the limit of {} MiB", limits::file_bytes / limits::mebibyte),
               {path});
 }
 
-class OpenFile {
+class Descriptor {
  public:
   // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-  explicit OpenFile(const std::string& path)
-      : path_(path), descriptor_(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY)) {
-    if (descriptor_ < 0) fail_to_read(path, "file", errno);
+  explicit Descriptor(const std::string& path, int flags = 0)
+      : path_(path), what_(flags == O_DIRECTORY ? "folder" : "file") {
+    if (path.find('\0') != std::string::npos) fail(ENOENT);
+    descriptor_ = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY | flags);
+    if (descriptor_ < 0) fail(errno);
   }
-  OpenFile(const OpenFile&) = delete;
-  OpenFile& operator=(const OpenFile&) = delete;
-  ~OpenFile() { close(descriptor_); }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(descriptor_); }
 
   struct stat status() const {
     struct stat status {};
-    if (fstat(descriptor_, &status) != 0) fail_to_read(path_, "file", errno);
+    if (fstat(descriptor_, &status) != 0) fail(errno);
     return status;
+  }
+
+  /// The next entries of a folder; empty at its end.
+  std::span<char> list(std::span<char> buffer) const {
+    const ssize_t size = getdents64(descriptor_, buffer.data(), buffer.size());
+    if (size < 0) fail(errno);
+    return buffer.first(static_cast<std::size_t>(size));
   }
 
   std::string read(std::size_t size) const {
@@ -52,7 +59,7 @@ class OpenFile {
     while (done < size) {
       const ssize_t got = ::read(descriptor_, &text[done], size - done);
       if (got == 0) break;
-      if (got < 0 && errno != EINTR) fail_to_read(path_, "file", errno);
+      if (got < 0 && errno != EINTR) fail(errno);
       done += static_cast<std::size_t>(std::max<ssize_t>(got, 0));
     }
     text.resize(done);
@@ -60,19 +67,25 @@ class OpenFile {
   }
 
  private:
+  [[noreturn]] void fail(int code) const {
+    throw Error(fmt::format("cannot read this {}: {}", what_, std::generic_category().message(code)), {path_});
+  }
+
   const std::string& path_;
-  int descriptor_;
+  std::string_view what_;
+  int descriptor_ = -1;
 };
 
+/// Listing the shipped catalogue is much of a cold start, so this asks the kernel for no more than it must.
 class Walk {
  public:
-  Walk(bool recursive, const std::function<void(std::string)>& found) : recursive_(recursive), found_(found) {}
+  Walk(bool recursive, const FoundFile& found) : recursive_(recursive), found_(found) {}
 
   /// Real folders go before linked ones, and those in order, so that a file's path never depends on the disk's order.
   void run(const std::string& top) {
     folders_.push_back(top);
     while (!folders_.empty() || !linked_.empty()) {
-      if (folders_.empty()) folders_.push_back(std::move(linked_.extract(linked_.begin()).value()));
+      if (folders_.empty()) follow_link();
       const std::string folder = std::move(folders_.back());
       folders_.pop_back();
       visit(folder);
@@ -80,50 +93,62 @@ class Walk {
   }
 
  private:
+  /// Only a link can lead to a folder twice, so folders are told apart from the first link on.
+  void follow_link() {
+    follows_links_ = true;
+    for (const std::string& folder : std::exchange(visited_, {})) is_new(Descriptor(folder, O_DIRECTORY));
+    folders_.push_back(std::move(linked_.extract(linked_.begin()).value()));
+  }
+
+  bool is_new(const Descriptor& folder) {
+    const struct stat status = folder.status();
+    return seen_.emplace(status.st_dev, status.st_ino).second;
+  }
+
   void visit(const std::string& folder) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
-    struct stat status {};
-    if (!listing || fstat(dirfd(listing.get()), &status) != 0) fail_to_read(folder, "folder", errno);
-    if (!seen_.emplace(status.st_dev, status.st_ino).second) return;
-    while (true) {
-      errno = 0;
-      const dirent* entry = readdir(listing.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours alone
-      if (entry == nullptr) break;
-      if (++entries_ > limits::entries_in_root) {
-        throw Error(fmt::format("this root has more than the limit of {} files", limits::entries_in_root), {folder});
+    const Descriptor listing(folder, O_DIRECTORY);
+    if (follows_links_ && !is_new(listing)) return;
+    if (!follows_links_) visited_.push_back(folder);
+    for (auto entries = listing.list(buffer_); !entries.empty(); entries = listing.list(buffer_)) {
+      while (!entries.empty()) {
+        const auto* entry = reinterpret_cast<const dirent64*>(entries.data());
+        entries = entries.subspan(entry->d_reclen);
+        if (++entries_ > limits::entries_in_root) {
+          throw Error(fmt::format("this root has more than the limit of {} files", limits::entries_in_root), {folder});
+        }
+        if (entry->d_name[0] != '.') sort_out(folder, entry->d_name, entry->d_type);
       }
-      if (entry->d_name[0] != '.') sort_out(folder, entry->d_name, entry->d_type);
     }
-    if (errno != 0) fail_to_read(folder, "folder", errno);
   }
 
   void sort_out(const std::string& folder, std::string_view name, unsigned char type) {
     const bool is_toml = name.ends_with(".toml");
     if (!is_toml && (type == DT_REG || !recursive_)) return;
-    std::string path = join_path(folder, name);
     if (type == DT_DIR) {
-      if (recursive_) folders_.push_back(std::move(path));
-    } else if ((type == DT_LNK || type == DT_UNKNOWN) && is_folder(path)) {
-      if (recursive_) linked_.insert(std::move(path));
+      if (recursive_) folders_.push_back(join_path(folder, name));
+    } else if ((type == DT_LNK || type == DT_UNKNOWN) && is_folder(join_path(folder, name))) {
+      if (recursive_) linked_.insert(join_path(folder, name));
     } else if (is_toml) {
-      found_(std::move(path));
+      found_(folder, name);
     }
   }
 
   bool recursive_;
-  const std::function<void(std::string)>& found_;
+  const FoundFile& found_;
   std::vector<std::string> folders_;
+  std::vector<std::string> visited_;
   std::set<std::string> linked_;
+  bool follows_links_ = false;
   std::set<std::pair<dev_t, ino_t>> seen_;
   std::size_t entries_ = 0;
+  alignas(dirent64) std::array<char, 8192> buffer_{};
 };
 
 }  // namespace
 
 std::string read_file(const std::string& path) {
-  if (path.find('\0') != std::string::npos) fail_to_read(path, "file", ENOENT);
   for (int attempt = 0; attempt < 3; ++attempt) {
-    const OpenFile file(path);
+    const Descriptor file(path);
     const struct stat before = file.status();
     if (!S_ISREG(before.st_mode)) throw Error("this is not a regular file", {path});
     const auto size = static_cast<std::size_t>(before.st_size);
@@ -152,7 +177,7 @@ void prepare_text(Source& source) {
   }
 }
 
-void find_toml_files(const std::string& folder, bool recursive, const std::function<void(std::string)>& found) {
+void find_toml_files(const std::string& folder, bool recursive, const FoundFile& found) {
   Walk(recursive, found).run(folder);
 }
 

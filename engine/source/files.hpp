@@ -15,9 +15,11 @@ std::string read_file(const std::string& path);
 /// Drops a byte-order mark, and refuses text that is too large or not UTF-8.
 void prepare_text(Source& source);
 
-/// Calls `found` with the path of each `*.toml` in the folder, leaving out hidden files and folders.
+using FoundFile = std::function<void(const std::string& folder, std::string_view name)>;
+
+/// Calls `found` for each `*.toml` in the folder, leaving out hidden files and folders.
 /// Links are followed, and each folder is visited once.
-void find_toml_files(const std::string& folder, bool recursive, const std::function<void(std::string)>& found);
+void find_toml_files(const std::string& folder, bool recursive, const FoundFile& found);
 
 /// Absolute and without links; empty if there is no such file.
 std::string real_path(const std::string& path);

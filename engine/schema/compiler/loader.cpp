@@ -29,7 +29,8 @@ SchemaFile SchemaFolder::file(const std::string& name) { return read(join_path(p
 std::vector<SchemaFile> SchemaFolder::files_in(const std::string& folder) {
   std::vector<std::string> paths;
   inputs_.push_back(join_path(path_, folder));
-  find_toml_files(inputs_.back(), false, [&](std::string path) { paths.push_back(std::move(path)); });
+  find_toml_files(inputs_.back(), false,
+                  [&](const std::string& in, std::string_view name) { paths.push_back(join_path(in, name)); });
   std::ranges::sort(paths);
   std::vector<SchemaFile> files(paths.size());
   std::ranges::transform(paths, files.begin(), [&](const std::string& path) { return read(path); });
