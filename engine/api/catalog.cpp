@@ -172,23 +172,24 @@ Report Catalog::check(std::string_view recipe, const Request& request, const Che
 std::vector<Report> Catalog::check_all(const Request& request) const {
   const auto now = snapshot();
   std::vector<Report> reports;
+  std::vector<const Document*> others;
   for_each_file(*now->roots, "*", [&](const Document& file, std::size_t root, bool shadowed) {
     try {
       now->roots->find(file.name, root, {});
-      if (file.kind == FileKind::recipe && !shadowed) {
-        reports.push_back(roux::check(Effective(*now->resolve({.recipe = &file}, request)),
-                                      {.suggestions = file.known_issue.name.empty()}));
-        weigh_known_issue(file, reports.back());
-        return;
-      }
-      Plan plan{.roots = now->roots, .recipe = &file};
-      make_plan(plan, {});
-      if (!plan.errors.empty()) throw Error(plan.errors);
+      if (file.kind != FileKind::recipe || shadowed) return others.push_back(&file);
+      const CheckOptions options{.suggestions = file.known_issue.name.empty()};
+      reports.push_back(roux::check(Effective(*now->resolve({.recipe = &file}, request)), options));
+      weigh_known_issue(file, reports.back());
     } catch (const Error& error) {
       if (reports.empty() || reports.back().name != file.name || !reports.back().bad_input())
         reports.push_back(failed_report(file.name, error));
     }
   });
+  std::vector<std::vector<Diagnostic>> mistakes = check_files(*now->roots, others);
+  for (std::size_t i = 0; i < others.size(); ++i) {
+    if (!mistakes[i].empty())
+      reports.push_back({.name = std::string(others[i]->name), .diagnostics = std::move(mistakes[i])});
+  }
   return reports;
 }
 

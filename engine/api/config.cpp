@@ -113,8 +113,8 @@ Config Config::effective() const {
   state->warnings = state_->warnings;
   state->effective = std::make_shared<Effective>(*state->resolved);
   const Origin file{&state->resolved->plan().recipe->source};
-  for (const StepFailure& failure : state->effective->failures)
-    fail(file, "Bridge's start-up would fail on this config: " + failure.reason);
+  if (!state->effective->failures.empty())
+    throw Error({describe_failure(*state->effective, state->effective->failures[0])});
   for (const auto& [slot, why] : state->effective->unknown) {
     if (slot >= schema.config_end) continue;
     const std::string_view param = schema.keys[why.param].name;

@@ -32,6 +32,28 @@ std::vector<Note> describe_chain(std::uint32_t from, Hop hop) {
   return chain;
 }
 
+/// `document_of` gives a vertex's file.
+template <class DocumentOf>
+Diagnostic describe_cycle(const std::vector<std::uint32_t>& cycle, DocumentOf document_of) {
+  std::string names;
+  std::vector<Note> notes;
+  Origin closing;
+  for (std::size_t i = 0; i < cycle.size(); ++i) {
+    const Document& from = *document_of(cycle[i]);
+    const Document& to = *document_of(cycle[(i + 1) % cycle.size()]);
+    const auto link = std::ranges::find(from.links, to.name, &Link::name);
+    names += fmt::format("{} → ", from.name);
+    closing = link->origin;
+    if (notes.size() < 20)
+      notes.push_back(
+          {closing.position(), fmt::format("`{}` names `{}` in {}", from.name, to.name, name_of(link->relation))});
+  }
+  Diagnostic error =
+      make_diagnostic(closing, fmt::format("the files form a cycle: {}{}", names, document_of(cycle[0])->name));
+  error.notes = std::move(notes);
+  return error;
+}
+
 class Planner {
  public:
   explicit Planner(Plan& plan) : plan_(plan) {}
@@ -42,8 +64,11 @@ class Planner {
     for (const RequestedLayer& layer : layers) requested.push_back(vertex_of(*layer.document, layer.link, Step::none));
     for (std::uint32_t vertex = 0; vertex < vertices_.size(); ++vertex) follow_links(vertex);
     const Ordering ordering = order_graph(edges_);
-    for (const auto& cycle : ordering.cycles) report_cycle(cycle);
-    if (!usable_) errors_.throw_if_any();
+    for (const auto& cycle : ordering.cycles) {
+      if (!errors_.full())
+        errors_.add(describe_cycle(cycle, [&](std::uint32_t vertex) { return vertices_[vertex].document; }));
+    }
+    if (!usable_ || !ordering.cycles.empty()) errors_.throw_if_any();
     refuse_runaway_layers(ordering.order);
 
     expand(0, nullptr);
@@ -100,25 +125,6 @@ class Planner {
         usable_ = false;
       }
     }
-  }
-
-  void report_cycle(const std::vector<std::uint32_t>& cycle) {
-    usable_ = false;
-    std::string names;
-    std::vector<Note> notes;
-    Origin closing;
-    for (std::size_t i = 0; i < cycle.size(); ++i) {
-      const Document& from = *vertices_[cycle[i]].document;
-      const Document& to = *vertices_[cycle[(i + 1) % cycle.size()]].document;
-      const auto link = std::ranges::find(from.links, to.name, &Link::name);
-      names += fmt::format("{} → ", from.name);
-      closing = link->origin;
-      if (notes.size() < 20)
-        notes.push_back(
-            {closing.position(), fmt::format("`{}` names `{}` in {}", from.name, to.name, name_of(link->relation))});
-    }
-    errors_.error(closing, fmt::format("the files form a cycle: {}{}", names, vertices_[cycle[0]].document->name))
-        .notes = std::move(notes);
   }
 
   /// A layer applies each time it is listed, so a few files can ask for more steps than there is time for.
@@ -220,6 +226,31 @@ const Document& follow_link(const Roots& roots, const Document& from, const Link
   }
   check_kind(from, link, *found);
   return *found;
+}
+
+std::vector<std::vector<Diagnostic>> check_files(const Roots& roots, std::span<const Document* const> files) {
+  std::unordered_map<const Document*, std::uint32_t> index;
+  for (const Document* file : files) index.emplace(file, index.size());
+  std::vector<std::vector<Diagnostic>> found;
+  Edges edges;
+  for (const Document* file : files) {
+    Diagnostics errors;
+    errors.add(file->errors);
+    edges.emplace_back();
+    for (const Link& link : file->links) {
+      try {
+        const auto target = errors.full() ? index.end() : index.find(&follow_link(roots, *file, link));
+        if (target != index.end()) edges.back().push_back(target->second);
+      } catch (const Error& error) {
+        errors.add(error.diagnostics());
+      }
+    }
+    found.push_back(errors.list());
+  }
+  const Ordering ordering = order_graph(edges);
+  for (const auto& cycle : ordering.cycles)
+    found[cycle[0]].push_back(describe_cycle(cycle, [&](std::uint32_t vertex) { return files[vertex]; }));
+  return found;
 }
 
 std::vector<Note> chain_to(const Plan& plan, std::uint32_t step) {

@@ -46,6 +46,10 @@ const Document& follow_link(const Roots& roots, const Document& from, const Link
 /// Throws roux::Error unless `from` may link to `to` in this way.
 void check_kind(const Document& from, const Link& link, const Document& to);
 
+/// The mistakes in each of these files and in its own links, and the cycles among them. Unlike a plan for each, this
+/// is linear in a chain.
+std::vector<std::vector<Diagnostic>> check_files(const Roots& roots, std::span<const Document* const> files);
+
 /// The files that led to a step, nearest first.
 std::vector<Note> chain_to(const Plan& plan, std::uint32_t step);
 /// "base", "alias_of", "layers", "final" or "--layer".

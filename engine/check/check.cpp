@@ -11,10 +11,8 @@ using Outcome = Verdict::Outcome;
 
 /// A formula fails on a value that is out of range, which a broken rule usually names better.
 void report_failures(const Effective& effective, const Verdict& verdict, std::vector<Diagnostic>& found) {
-  for (const StepFailure& failure : effective.failures) {
-    found.push_back(diagnostic_at(effective.resolved, nullptr, failure.step->id,
-                                  "Bridge's start-up would fail on this config: " + failure.reason));
-    found.back().help.emplace_back(failure.step->doc);
+  if (!effective.failures.empty()) {
+    found.push_back(describe_failure(effective, effective.failures[0]));
     return;
   }
   for (const auto& [rule, reason] : verdict.failures) {

@@ -27,6 +27,7 @@ Report check(const Effective& effective, const CheckOptions& options);
 
 /// The error for a broken rule, without suggestions.
 Diagnostic describe_broken(const Effective& effective, const Rule& rule);
+Diagnostic describe_failure(const Effective& effective, const StepFailure& failure);
 /// Adds the nearest values with which the rule passes.
 void add_suggestions(const Effective& effective, const Verdict& verdict, const Rule& rule, Diagnostic& error);
 /// What a rule's `fix` names.

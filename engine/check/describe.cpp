@@ -131,4 +131,10 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
   return error;
 }
 
+Diagnostic describe_failure(const Effective& effective, const StepFailure& failure) {
+  Diagnostic error = describe_broken(effective, {.id = failure.step->id, .require = failure.formula});
+  error.message = "Bridge's start-up cannot be worked out for these values: " + failure.reason;
+  return error;
+}
+
 }  // namespace roux

@@ -35,7 +35,7 @@ class Startup {
     } catch (const Unknown& why) {
       return {{}, why};
     } catch (const FormulaError& error) {
-      out_.failures.push_back({&step, error.message});
+      out_.failures.push_back({&step, formula, error.message});
       return {};
     }
   }

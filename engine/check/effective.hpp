@@ -23,6 +23,7 @@ struct Unknown {
 
 struct StepFailure {
   const StartupStep* step = nullptr;
+  Formula formula;
   std::string reason;
 };
 

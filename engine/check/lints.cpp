@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "check/check.hpp"
@@ -9,6 +10,8 @@
 
 namespace roux {
 namespace {
+
+constexpr std::ptrdiff_t most_params_compared = 100;
 
 class Linter {
  public:
@@ -103,7 +106,7 @@ class Linter {
       if (param.space != Target::Space::param || read.contains(param.name) || found_.full()) continue;
       Nearest nearest(param.name);
       for (Slot slot = schema.config_end; slot < schema.params_end; ++slot) nearest.consider(schema.keys[slot].name);
-      for (const std::string_view name : read) nearest.consider(name);
+      for (const std::string_view name : std::views::take(read, most_params_compared)) nearest.consider(name);
       if (nearest.best().empty() || nearest.distance() > 2 || 2 * nearest.distance() >= param.name.size()) continue;
       found_
           .add(diagnostic_at(resolved_, resolved_.winner(resolved_.slot_of(param)), "unread_param",

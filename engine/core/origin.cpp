@@ -9,6 +9,10 @@ namespace roux {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
+/// Characters shown on each side of the caret.
+constexpr std::size_t context = 100;
+/// How far back a secret's name is looked for, in bytes. It keeps errors in a large file quick.
+constexpr std::size_t longest_secret = 16'384;
 
 /// Where the value of a secret may start in the line.
 std::size_t start_of_secret(std::string_view line, const Source& source) {
@@ -55,6 +59,19 @@ class SecretTracker {
   std::size_t block_indent_ = npos;
 };
 
+/// Where the secret part of the line starts, which is the line at `line_start`.
+std::size_t find_secret(const Source& source, std::size_t line_start, std::string_view line, std::size_t place) {
+  SecretTracker tracker(source);
+  const std::size_t from = line_start - std::min(line_start, longest_secret);
+  for (const std::string_view earlier : split(std::string_view(source.text).substr(from, line_start - from), "\n")) {
+    if (!earlier.empty()) tracker.next(earlier);
+  }
+  if (tracker.next(line.substr(0, longest_secret)) == 0) return 0;
+  const std::size_t skipped = place - std::min(place, longest_secret);
+  const std::size_t start = start_of_secret(line.substr(skipped), source);
+  return start == npos ? npos : skipped + start;
+}
+
 }  // namespace
 
 Origin origin_at(const Source& source, std::size_t offset) {
@@ -65,27 +82,24 @@ Origin origin_at(const Source& source, std::size_t offset) {
 
 Excerpt excerpt(Origin origin) {
   if (origin.source == nullptr || origin.line == 0) return {};
-  SecretTracker tracker(*origin.source);
-  std::string_view rest = origin.source->text;
-  std::string_view line;
-  std::size_t secret = npos;
-  for (std::uint32_t number = 0; number < origin.line; ++number) {
-    line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    secret = tracker.next(line);
-  }
+  const std::string_view text = origin.source->text;
+  std::size_t line_start = 0;
+  for (std::uint32_t number = 1; number < origin.line; ++number)
+    line_start = std::min(text.find('\n', line_start), text.size() - 1) + 1;
+  std::string_view line = text.substr(line_start, text.find('\n', line_start) - line_start);
   if (line.ends_with('\r')) line.remove_suffix(1);
-  secret = std::min(secret, start_of_secret(line, *origin.source));
-  const std::string safe = std::string(line.substr(0, secret)) + std::string(secret == npos ? "" : masked.as_text());
+  const std::size_t place = offset_of_code_point(line, std::max(origin.column, 1U) - 1);
+  line = line.substr(0, place + offset_of_code_point(line.substr(place), 2 * context));
+  const std::size_t secret = find_secret(*origin.source, line_start, line, place);
 
-  constexpr std::size_t context = 100;
-  const std::size_t column = std::min<std::size_t>(std::max(origin.column, 1U) - 1, count_code_points(safe));
-  const std::size_t start = offset_of_code_point(safe, column > context ? column - context : 0);
-  const std::size_t caret = offset_of_code_point(safe, column);
-  const std::string left = (start > 0 ? "…" : "") + printable(safe.substr(start, caret - start));
-  return {left + printable(shorten(safe.substr(caret), context)),
-          static_cast<std::uint32_t>(count_code_points(left) + 1), secret != npos,
-          secret != npos && safe.find_first_not_of("\"'", caret) >= secret};
+  const std::size_t caret = std::min(place, secret);
+  std::size_t start = caret;
+  for (std::size_t shown = 0; start > 0 && shown < context;) shown += continues_code_point(line[--start]) ? 0 : 1;
+  const std::string left = (start > 0 ? "…" : "") + printable(line.substr(start, caret - start));
+  std::string right = printable(shorten(line.substr(caret, secret - caret), context));
+  if (secret != npos) right += masked.as_text();
+  const bool into_secret = secret != npos && line.find_first_not_of("\"'", caret) >= secret;
+  return {left + right, static_cast<std::uint32_t>(count_code_points(left) + 1), secret != npos, into_secret};
 }
 
 }  // namespace roux

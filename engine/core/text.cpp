@@ -155,7 +155,8 @@ bool matches_glob(std::string_view pattern, std::string_view text) {
 }
 
 Nearest::Nearest(std::string_view typed)
-    : typed_(lower(typed.substr(0, 256))), distance_(std::max<std::size_t>(2, typed_.size() / 3) + 1) {}
+    : typed_(lower(typed.substr(0, 256))),
+      distance_(std::min(std::max<std::size_t>(2, typed_.size() / 3) + 1, typed_.size())) {}
 
 void Nearest::consider(std::string_view spelling, std::string_view candidate) {
   const std::size_t length_gap = std::max(spelling.size(), typed_.size()) - std::min(spelling.size(), typed_.size());

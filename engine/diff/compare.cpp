@@ -46,6 +46,35 @@ Value shown(const Side& side, const Target& target) {
   return side.view.shown(side.view.resolved->slot_of(target), side.view.get(target));
 }
 
+/// The writes to one key on one side, by the field that each is for. A table may have thousands.
+class Writes {
+ public:
+  Writes(const Side& side, const Target& target) {
+    const Slot slot = side.view.resolved->slot_of(target);
+    if (slot == no_slot) return;
+    for (const Entry* entry : side.view.resolved->history(slot)) by_path_.emplace(entry->write->target.path, entry);
+  }
+
+  /// Those to the field, to what holds it and to its parts; the last applied first.
+  std::vector<const Entry*> touching(Path path) const {
+    std::vector<const Entry*> found;
+    for (std::size_t size = 0; size <= path.size(); ++size) {
+      for (auto at = by_path_.lower_bound(path.first(size)); at != by_path_.end() && overlap(at->first, path); ++at) {
+        if (size < path.size() && at->first.size() != size) break;
+        found.push_back(at->second);
+      }
+    }
+    std::ranges::sort(found, std::greater());
+    return found;
+  }
+
+ private:
+  struct Less {
+    bool operator()(Path one, Path other) const { return std::ranges::lexicographical_compare(one, other); }
+  };
+  std::multimap<Path, const Entry*, Less> by_path_;
+};
+
 class Comparer {
  public:
   Comparer(Comparison& out, const DiffOptions& options)
@@ -89,7 +118,7 @@ class Comparer {
     };
     const std::size_t first = out_.changes.size();
     add_subject({target, name_of(schema, target), before, after, secret_in(before_) || secret_in(after_)});
-    for (std::size_t i = first; i < out_.changes.size(); ++i) trace(out_.changes[i], target, paths_[i - first]);
+    trace(std::span(out_.changes).subspan(first), target);
   }
 
   void compare_extras() {
@@ -119,7 +148,8 @@ class Comparer {
         out_.ignores(target.name))
       return;
     out_.params.push_back({std::string(target.name), shown(before_, target), shown(after_, target)});
-    trace(out_.params.back(), target, {});
+    paths_.assign(1, {});
+    trace(std::span(out_.params).last(1), target);
   }
 
   void add_subject(Comparison::Subject subject) {
@@ -149,32 +179,33 @@ class Comparer {
     change.removed = items_lacking(before, after);
   }
 
-  void trace(Change& change, const Target& target, Path path) const {
-    change.headline = target.slot != no_slot && schema.keys[target.slot].is(Key::headline);
-    change.before_position = trace_side(before_, change, target, path);
-    change.after_position = trace_side(after_, change, target, path);
+  void trace(std::span<Change> changes, const Target& target) const {
+    const Writes before(before_, target);
+    const Writes after(after_, target);
+    for (std::size_t i = 0; i < changes.size(); ++i) {
+      changes[i].headline = target.slot != no_slot && schema.keys[target.slot].is(Key::headline);
+      changes[i].before_position = trace_side(before_, changes[i], target.slot, before.touching(paths_[i]));
+      changes[i].after_position = trace_side(after_, changes[i], target.slot, after.touching(paths_[i]));
+    }
   }
 
   /// Adds the inputs that moved the value on this side, and gives the place where it was written.
-  Position trace_side(const Side& side, Change& change, const Target& target, Path path) const {
+  Position trace_side(const Side& side, Change& change, Slot slot, const std::vector<const Entry*>& writes) const {
     const Resolved& resolved = *side.view.resolved;
-    const Slot slot = resolved.slot_of(target);
-    if (slot == no_slot) return {};
     const StartupChange* overwrite = side.effective == nullptr ? nullptr : side.effective->overwrite_of(slot);
     if (overwrite != nullptr && !overwrite->step->report_only) {
       change.by_startup = true;
       if (overwrite->assignment->governor != no_slot) add_cause(change, {.slot = overwrite->assignment->governor});
       return {};
     }
-    const Entry* winner = resolved.winner(slot, path);
-    for (const Entry* entry : resolved.history(slot)) {
-      if ((winner != nullptr && entry < winner) || !overlap(entry->write->target.path, path)) continue;
+    for (const Entry* entry : writes) {
       if (const Document* file = resolved.file_of(*entry)) add_causes(change, file->when);
-      if (entry != winner) continue;
+      if (!resolved.took_effect(*entry)) continue;
       add_causes(change, entry->write->formula);
       if (entry->write->action == Action::scale) add_cause(change, {.slot = schema.gpu_count});
+      return entry->write->origin.position();
     }
-    return winner == nullptr ? Position() : winner->write->origin.position();
+    return {};
   }
 
   void add_causes(Change& change, Formula formula) const {

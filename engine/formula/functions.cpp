@@ -178,6 +178,8 @@ Value type_name(Arguments given, Workspace& /*unused*/) {
 }
 
 Value stages(Arguments given, Workspace& workspace) {
+  // A short text may expand to the limit and then turn out malformed.
+  workspace.charge(8 * limits::layout_items);
   const auto layout = expand_layout(given[0]);
   return layout ? text_list(split(workspace.text(*layout).as_text(), "|"), workspace) : Value::null();
 }

@@ -26,13 +26,14 @@ Lookup look_up_variable(Path parts) {
 }
 
 bool is_near_secret_key(const Schema& in, std::string_view word) {
-  constexpr std::size_t shortest = 8;
-  if (word.size() < shortest) return false;
-  Nearest nearest(word);
-  for (const Key& key : in.keys) {
-    if (key.is(Key::secret)) nearest.consider(key.leaf());
-  }
-  return !nearest.best().empty() && nearest.distance() <= 2;
+  constexpr std::size_t slips = 2;
+  return std::ranges::any_of(in.secrets, [&](Slot slot) {
+    const std::string_view leaf = in.keys[slot].leaf();
+    if (word.size() + slips < leaf.size() || word.size() > leaf.size() + slips) return false;
+    Nearest nearest(word);
+    nearest.consider(leaf);
+    return !nearest.best().empty() && nearest.distance() <= slips;
+  });
 }
 
 }  // namespace
@@ -125,11 +126,12 @@ bool is_secret(const Schema& in, const Target& target) {
 }
 
 bool names_secret(const Schema& in, std::string_view word) {
+  // A misspelt key is the likeliest reason to quote its line.
+  if (!is_secret_variable(word) && !is_near_secret_key(in, word)) return false;
   for (const Section& section : in.sections) {
     if (const Slot slot = in.find_key(section, word); slot != no_slot) return in.keys[slot].is(Key::secret);
   }
-  // A misspelt key is the likeliest reason to quote its line.
-  return is_secret_variable(word) || is_near_secret_key(in, word);
+  return true;
 }
 
 }  // namespace roux

@@ -160,6 +160,7 @@ struct Schema {
   Slot environment = 0;
   Slot gpu_count = 0;  ///< The param that `--gpus` sets.
   Slot scaled = 0;     ///< The key that it scales.
+  std::span<const Slot> secrets;
   std::span<const Section> sections;
   std::span<const Enum> enums;
   std::span<const ObjectClass> objects;

@@ -72,6 +72,20 @@ TEST_CASE("a known issue excuses broken rules in a check of everything, and only
   CHECK(error_of([&] { catalog.resolve("0bad"); }) == Has{"known issue: why"});
 }
 
+TEST_CASE("a check of everything finds mistakes in files that no recipe uses") {
+  const Catalog catalog =
+      catalog_of({{"x.toml", "kind = 'layer'\nlayers = ['y', 'nope']"}, {"y.toml", "kind = 'layer'\nbase = 'x'"}});
+  const std::string found = render(catalog.check_all().back().diagnostics);
+  CHECK(found == Has{"no file named `nope`"});
+  CHECK(found == Has{"x → y → x"});
+}
+
+TEST_CASE("a layout past the limit is refused at its position") {
+  const Report report = catalog_of({}).check(deepseek, {.set = {{"model.pipeline_model_parallel_layout", "t*999999"}}});
+  CHECK(render(report.diagnostics) == Has{"<request>:1:7: error"});
+  CHECK(render(report.diagnostics) == Has{"limit"});
+}
+
 TEST_CASE("the effective config is what start-up leaves, and explain says why") {
   const Config config = catalog_of({}).resolve(deepseek);
   CHECK(config.get("model.fp8").is_null());

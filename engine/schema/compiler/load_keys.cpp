@@ -130,6 +130,7 @@ class KeyLoader {
   void lay_out(const Fields& config) {
     std::vector<Key> keys;
     std::vector<Section> sections;
+    std::vector<Slot> secrets;
     for (auto& [name, made] : declared_) {
       const auto slot = static_cast<Slot>(keys.size());
       if (made.key.role == Key::Role::section) {
@@ -142,8 +143,10 @@ class KeyLoader {
         sections.back().end = slot + 1;
         if (made.key.leaf() == "class") sections.back().class_slot = slot;
       }
+      if (made.key.is(Key::secret)) secrets.push_back(slot);
       keys.push_back(made.key);
     }
+    into_.secrets = arena_.copy(secrets);
     into_.config_end = static_cast<Slot>(keys.size());
     const Node& params = config.need("params", Kind::table);
     for (const Node& param : params.children()) keys.push_back(read_key(param, Key::Role::param).key);

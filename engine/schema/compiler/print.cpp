@@ -15,9 +15,9 @@ class Printer {
  public:
   std::string file(const Schema& s) {
     const std::string whole = braces(s.target, s.started, s.integer_keys, list("Key", s.keys), s.config_end,
-                                     s.params_end, s.environment, s.gpu_count, s.scaled, list("Section", s.sections),
-                                     list("Enum", s.enums), list("ObjectClass", s.objects), list("Term", s.terms),
-                                     list("StartupStep", s.startup), list("Rule", s.rules))
+                                     s.params_end, s.environment, s.gpu_count, s.scaled, list("Slot", s.secrets),
+                                     list("Section", s.sections), list("Enum", s.enums), list("ObjectClass", s.objects),
+                                     list("Term", s.terms), list("StartupStep", s.startup), list("Rule", s.rules))
                                   .text;
     return "// Generated from schema/.\n#include \"schema/schema.hpp\"\nnamespace roux {\nnamespace {\n"
            "using namespace std::string_view_literals;\n" +
