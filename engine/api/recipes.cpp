@@ -54,8 +54,7 @@ class Importer {
       : catalog_(catalog),
         request_{.params = options.params},
         target_(catalog.resolve(path, request_)),
-        want_(as_written(*target_)),
-        effective_(*target_) {}
+        want_(as_written(*target_)) {}
 
   /// The recipe or base of the shipped catalogue that differs in the fewest values.
   const Document* nearest() const {
@@ -83,10 +82,11 @@ class Importer {
     if (base != nullptr) have = start_from(*base, recipe);
     // Values that follow others get their turn only once those others are right.
     for (bool literals_only = true;; literals_only = false) {
-      const auto size = [&] { return recipe.values.size() + recipe.unset.size(); };
+      const auto size = [&] { return recipe.values.size() + recipe.unset.size() + recipe.params.size(); };
       const std::size_t before = size();
       if (have) close_gaps(recipe, *have, literals_only);
-      add_governing_keys(recipe, want_, effective_);
+      // Start-up depends on params too, which only the recipe has.
+      if (!literals_only && size() == before) add_governing_keys(recipe, as_written(*have), Effective(*have));
       if (!literals_only && size() == before) break;
       have = resolve_text(recipe.toml());
     }
@@ -173,7 +173,6 @@ class Importer {
   Request request_;
   std::shared_ptr<const Resolved> target_;
   View want_;
-  Effective effective_;
 };
 
 }  // namespace

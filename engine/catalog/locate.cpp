@@ -53,8 +53,8 @@ const Document& find_by_name(const Roots& roots, std::string_view typed) {
 
 }  // namespace
 
-bool is_yaml_path(std::string_view typed) { return typed.ends_with(".yaml") || typed.ends_with(".yml"); }
-bool is_toml_path(std::string_view typed) { return typed.ends_with(".toml"); }
+bool is_yaml_path(std::string_view typed) { return has_extension(typed, ".yaml") || has_extension(typed, ".yml"); }
+bool is_toml_path(std::string_view typed) { return has_extension(typed, ".toml"); }
 
 void locate_recipe(Plan& plan, std::string_view typed) {
   if (is_yaml_path(typed)) {

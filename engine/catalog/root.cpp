@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view extension = ".toml";
 
 bool is_recipe_name(std::string_view file_name) {
-  return !file_name.starts_with('.') && file_name.ends_with(extension) && file_name != "pyproject.toml";
+  return !file_name.starts_with('.') && has_extension(file_name, extension) && file_name != "pyproject.toml";
 }
 
 }  // namespace
@@ -35,11 +35,13 @@ Root::Root(std::string path, const std::vector<FileText>& files, bool shipped)
   index();
 }
 
+std::string_view Root::File::name() const { return file_name.substr(0, file_name.size() - extension.size()); }
+
 Root::File& Root::add(std::string_view folder, std::string_view file_name) {
   if (folders_.empty() || folders_.back() != folder) folders_.emplace_back(folder);
   File& file = files_.emplace_back();
   file.folder = &folders_.back();
-  file.name = names_.text(file_name.substr(0, file_name.size() - extension.size()));
+  file.file_name = names_.text(file_name);
   return file;
 }
 
@@ -51,13 +53,13 @@ void Root::add_hidden(std::string_view file_name) {
 
 void Root::index() {
   buckets_.assign(files_.size() + 1, nullptr);
-  for (File& file : files_) file.next_in_bucket = std::exchange(buckets_[bucket_of(file.name)], &file);
+  for (File& file : files_) file.next_in_bucket = std::exchange(buckets_[bucket_of(file.name())], &file);
 }
 
 Document& Root::start(const File& file) const {
   file.document = std::make_unique<Document>();
   file.document->root = this;
-  set_source(*file.document, join_path(*file.folder, file.name).append(extension), {});
+  set_source(*file.document, join_path(*file.folder, file.file_name), {});
   return *file.document;
 }
 
@@ -96,7 +98,7 @@ const Document& Root::document_of(const File& file) const {
 std::vector<const Document*> Root::find(std::string_view name) const {
   std::vector<const Document*> found;
   for (const File* file = buckets_[bucket_of(name)]; file != nullptr; file = file->next_in_bucket) {
-    if (file->name == name && !document_of(*file).is_site) found.push_back(file->document.get());
+    if (file->name() == name && !document_of(*file).is_site) found.push_back(file->document.get());
   }
   if (found.size() < 2) return found;
   std::ranges::sort(found, {}, [](const Document* document) -> const std::string& { return document->source.path; });
@@ -111,7 +113,7 @@ std::vector<const Document*> Root::find(std::string_view name) const {
 std::vector<std::string_view> Root::names() const {
   std::vector<std::string_view> names;
   names.reserve(files_.size());
-  for (const File& file : files_) names.push_back(file.name);
+  for (const File& file : files_) names.push_back(file.name());
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;

@@ -36,10 +36,12 @@ class Root {
   /// Small, since a cold start lists hundreds to use a dozen.
   struct File {
     const std::string* folder = nullptr;
-    std::string_view name;
+    std::string_view file_name;
     const File* next_in_bucket = nullptr;
     mutable std::unique_ptr<Document> document;
     mutable std::once_flag compiled;
+
+    std::string_view name() const;
   };
 
   File& add(std::string_view folder, std::string_view file_name);

@@ -122,7 +122,7 @@ class Walk {
   }
 
   void sort_out(const std::string& folder, std::string_view name, unsigned char type) {
-    const bool is_toml = name.ends_with(".toml");
+    const bool is_toml = has_extension(name, ".toml");
     if (!is_toml && (type == DT_REG || !recursive_)) return;
     if (type == DT_DIR) {
       if (recursive_) folders_.push_back(join_path(folder, name));
@@ -169,6 +169,8 @@ void prepare_text(Source& source) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.find('\0') < 4) {
     throw Error("the file is UTF-16 or UTF-32; save it as UTF-8", {source.path, 1, 1});
   }
+  if (text.starts_with("```"))
+    fail({&source, 1, 1}, "the file starts with a Markdown code fence; keep only what is inside it");
   if (is_utf8(text)) return;
   std::uint32_t number = 0;
   for (const std::string_view line : split(text, "\n")) {
@@ -202,6 +204,11 @@ std::string join_path(std::string_view folder, std::string_view name) {
 std::string_view folder_of(std::string_view path) {
   const std::size_t slash = path.rfind('/');
   return slash == std::string_view::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
+}
+
+bool has_extension(std::string_view path, std::string_view extension) {
+  return path.ends_with(extension) ||
+         (path.size() >= extension.size() && lower(path.substr(path.size() - extension.size())) == extension);
 }
 
 std::string_view stem_of(std::string_view path) {

@@ -28,6 +28,8 @@ bool is_folder(const std::string& path);
 std::string join_path(std::string_view folder, std::string_view name);
 /// "." for a bare name.
 std::string_view folder_of(std::string_view path);
+/// In any case of letters, as in `.TOML`.
+bool has_extension(std::string_view path, std::string_view extension);
 /// The file's name without its last extension.
 std::string_view stem_of(std::string_view path);
 

@@ -79,6 +79,10 @@ class Reader {
     if (diagnostic.source_line.find('\t') < diagnostic.source_line.find_first_not_of(" \t")) {
       diagnostic.help.emplace_back("YAML is indented with spaces, never tabs");
     }
+    if (const std::size_t space = source_.text.find("\u00A0"); space != std::string::npos) {
+      diagnostic.notes.push_back(
+          {origin_at(source_, space).position(), "the file has a non-breaking space, which YAML takes for text"});
+    }
     throw Error({std::move(diagnostic)});
   }
 

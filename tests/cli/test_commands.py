@@ -79,6 +79,14 @@ def test_import_onto_any_base(roux, dumped, base):
     assert yaml.safe_load(roux.run("resolve", "mine.toml", "--format", "bridge").stdout) == dumped
 
 
+def test_an_imported_key_that_start_up_overwrites_comes_with_its_governing_key(roux, dumped):
+    dumped["ddp"]["overlap_param_gather"] = False
+    dumped["ddp"]["bucket_size"] = 5
+    roux.write("run.yaml", yaml.dump(dumped))
+    roux.write("mine.toml", roux.run("import", "run.yaml").stdout)
+    assert "warning: `ddp.bucket_size` = 5 has no effect" in roux.run("check", "mine.toml").stderr
+
+
 def test_import_names_every_key_that_the_schema_lacks(roux, dumped):
     dumped["model"]["next_year"] = dumped["new_section"] = 1
     roux.write("run.yaml", yaml.dump(dumped))

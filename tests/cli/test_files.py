@@ -55,6 +55,13 @@ def test_roots_are_searched_in_order_and_must_exist(roux, stock, mine):
     assert "cannot read this folder" in roux.run("resolve", stock, "--root", "missing", status=2).stderr
 
 
+def test_an_extension_may_have_capitals(roux, stock):
+    roux.write("root/mine.TOML", f"base = '{stock}'\n[overrides]\nrng.seed = 3\n")
+    assert seed(roux, "--root", "root") == "rng.seed = 3"
+    roux.write("run.YAML", roux.run("resolve", "root/mine.TOML", "--format", "bridge").stdout)
+    assert roux.json("resolve", "run.YAML")["rng"]["seed"] == 3
+
+
 def test_a_file_given_by_path_and_by_root_applies_once(roux, stock):
     roux.write(f"root/{stock}.toml", f"base = '{stock}'\n[derive]\nrng.seed = 'rng.seed + 1'")
     assert roux.json("resolve", f"root/{stock}.toml", "--root", "root", "--root", "./root/")["rng"]["seed"] == 1235

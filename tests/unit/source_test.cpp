@@ -31,6 +31,7 @@ TEST_CASE("TOML reads the same however it was saved") {
   CHECK(toml("a = 1\nb = '\xE9'") == Has{"f:2:1: error: this line is not UTF-8"});
   CHECK(toml("a = “x”") == Has{"f:1:5: error: this is a curly quote"});
   CHECK(toml("a =\u00A01") == Has{"non-breaking"});
+  CHECK(toml("```toml\na = 1\n```") == Has{"code fence"});
   CHECK(toml("a = 2024-01-01") == Has{"put it in quotes"});
 }
 
@@ -68,6 +69,7 @@ TEST_CASE("YAML anchors and merges work, and what is ambiguous or not data is re
   CHECK(yaml("a: 1\na: 2") == Has{"f:2:1: error: the key `a` stands twice"});
   CHECK(yaml("a: 1\n---\na: 2") == Has{"more than one"});
   CHECK(yaml("a: !!python/object/apply:os.getcwd []") == Has{"runs no Python"});
+  CHECK(yaml("a:\u00A01\nb: 2") == Has{"non-breaking space"});
   CHECK(yaml("a: &x [*x]") == Has{"no anchor"});
 }
 

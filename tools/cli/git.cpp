@@ -1,6 +1,7 @@
 #include "git.hpp"
 
 #include <spawn.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -148,7 +149,7 @@ class TreeReader {
         if (!seen_.insert(id).second && !base.empty()) read_already.push_back(path + '/');
       } else if (mode == "120000") {
         ask(top_ + ":" + prefix_ + path, path);
-      } else if (path.ends_with(".toml")) {
+      } else if (path.size() > 5 && strcasecmp(&path[path.size() - 5], ".toml") == 0) {
         ask(id, path);
       }
     }
