@@ -38,12 +38,13 @@ struct Drawing {
     std::string_view relation;
   };
 
+  std::string_view direction;  ///< "TB" or "LR", in both formats.
   std::vector<Box> boxes;
   std::vector<Arrow> arrows;
 };
 
 std::vector<std::string> wrap(std::string_view text) {
-  constexpr std::size_t width = 40;
+  constexpr std::size_t width = 26;
   std::vector<std::string> lines;
   for (const std::string_view word : split(text, " ")) {
     if (word.empty()) continue;
@@ -85,7 +86,7 @@ std::string label(const Drawing::Box& box, std::string (*escape)(std::string_vie
 }
 
 std::string to_mermaid(const Drawing& drawing) {
-  std::string out = "flowchart LR\n";
+  std::string out = fmt::format("flowchart {}\n", drawing.direction);
   std::size_t number = 0;
   for (const Drawing::Box& box : drawing.boxes)
     out += fmt::format("  n{}[\"{}\"]:::{}\n", ++number, label(box, mermaid_text, "<br>"), box.look->name);
@@ -99,8 +100,7 @@ std::string to_mermaid(const Drawing& drawing) {
 }
 
 std::string to_dot(const Drawing& drawing) {
-  std::string out = R"(digraph recipes {
-  rankdir=LR;
+  std::string out = fmt::format("digraph recipes {{\n  rankdir={};", drawing.direction) + R"(
   node [shape=box, style="rounded,filled", fontname="Helvetica", fontsize=11, margin="0.16,0.06"];
   edge [fontname="Helvetica", fontsize=10, color="#6b7280"];
 )";
@@ -122,7 +122,7 @@ std::string spell(const Drawing& drawing, GraphFormat format) {
 }  // namespace
 
 std::string draw_graph(const Lineage& lineage, GraphFormat format) {
-  Drawing drawing;
+  Drawing drawing{.direction = "TB"};
   for (const Lineage::Step& step : lineage.steps) {
     const std::size_t index = drawing.boxes.size();
     std::vector<std::string> lines = wrap(shorten(step.description));
@@ -136,7 +136,8 @@ std::string draw_graph(const Lineage& lineage, GraphFormat format) {
 }
 
 std::string draw_graph(std::span<const FileInfo> files, GraphFormat format) {
-  Drawing drawing;
+  // Hundreds of recipes read better as a column than as a row.
+  Drawing drawing{.direction = "LR"};
   std::map<std::string_view, std::size_t> by_path;
   for (const FileInfo& file : files) {
     by_path[file.path] = drawing.boxes.size();

@@ -147,11 +147,17 @@ std::vector<std::string> entries_outside_config(std::string_view name) {
 
 [[noreturn]] void refuse_bare_name(std::string_view name) {
   Nearest nearest(name);
-  for (const Key& key : schema.keys.first(schema.params_end)) nearest.consider(key.leaf(), key.name);
+  for (const Key& key : schema.keys.first(schema.params_end)) nearest.consider(key.leaf());
   for (const StartupStep& step : schema.startup) nearest.consider(step.id);
   for (const Rule& rule : schema.rules) nearest.consider(rule.id);
+  // Several sections may have a key of that name.
+  std::vector<std::string> meant;
+  for (const Key& key : schema.keys.first(schema.params_end)) {
+    if (key.leaf() == nearest.best()) meant.push_back(fmt::format("`{}`", key.name));
+  }
+  const std::string help = meant.empty() ? nearest.hint() : "did you mean " + list_in_words(meant, "or") + '?';
   fail({}, fmt::format("the schema has no key, param or rule `{}`", shorten(name)),
-       nearest.best().empty() ? "`roux schema` lists the sections" : nearest.hint());
+       help.empty() ? "`roux schema` lists the sections" : help);
 }
 
 std::string config_entry(const Target& target) {
