@@ -1,0 +1,233 @@
+"""Times roux against its peers and its targets, and prints a Markdown table. tools/bench/run sets it up."""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from peers import Peers, Tree, same
+from timing import (
+    TABLE_HEAD,
+    Command,
+    Row,
+    at_least,
+    at_most,
+    duration,
+    figure,
+    median,
+    medians,
+    output,
+    peak_bytes,
+    verdict,
+)
+
+HERE = Path(__file__).resolve().parent
+CATALOGUE = HERE.parents[1] / "recipes.d"
+TYPICAL = "deepseek_v3_pretrain_256gpu_gb300_fp8mx"
+SIBLING = "deepseek_v3_pretrain_256gpu_gb200_fp8mx"
+LOOP_MILLISECONDS = "700"
+
+
+class Bench:
+    """What the parts share. Each piece is made when a part first needs it."""
+
+    def __init__(self, build: Path, peer_programs: Path | None, scratch: Path) -> None:
+        self.build = build
+        self.roux = build / "roux"
+        self.peer_programs = peer_programs
+        self.scratch = scratch
+
+    @cached_property
+    def resolved(self) -> Path:
+        """A JSON file for each recipe that passes the rules."""
+        output([self.roux, "resolve", "--all", "--out-dir", self.scratch / "resolved"])
+        return self.scratch / "resolved"
+
+    @cached_property
+    def configs(self) -> dict[str, Tree]:
+        return {path.stem: json.loads(path.read_text()) for path in sorted(self.resolved.iterdir())}
+
+    @cached_property
+    def peers(self) -> Peers:
+        cue = str(self.peer_programs / "cue") if self.peer_programs else shutil.which("cue") or "cue"
+        # The Python of cue's conda environment is the one that has Hydra.
+        python = Path(cue).with_name("python")
+        return Peers(self.scratch / "peers", self.configs, cue, str(python) if python.exists() else sys.executable)
+
+    def confirm(self, peer: str, recipe: str, text: str) -> None:
+        if not same(json.loads(text), self.configs[recipe]):
+            sys.exit(f"{peer} gives another config than roux for {recipe}")
+
+    def slowest(self) -> str:
+        def by_time(names: list[str], runs: int) -> list[str]:
+            times = medians([[self.roux, "resolve", name] for name in names], runs)
+            return [name for _, name in sorted(zip(times, names, strict=True))]
+
+        # A second, longer round, so that a hiccup of the machine does not choose.
+        return by_time(by_time(list(self.configs), 3)[-20:], 30)[-1]
+
+
+def cold(bench: Bench) -> Iterator[Row]:
+    """One recipe in a new process."""
+    for kind, recipe in (("typical", TYPICAL), ("slowest", bench.slowest())):
+        ours = median([bench.roux, "resolve", recipe], 300)
+        yield Row(f"`roux resolve {recipe}` ({kind})", duration(ours))
+        floor = median(["cat", bench.resolved / f"{recipe}.json"], 300)
+        ratio = ours / floor
+        yield Row("`cat` of its result", duration(floor), f"roux takes {figure(ratio)}×", goal=at_most(ratio, 2))
+        for peer, command in bench.peers.commands(recipe).items():
+            bench.confirm(peer, recipe, output(command))
+            theirs = medians([command], {"CUE": 50, "Jsonnet": 20, "Hydra": 5}[peer])[0]
+            ratio = theirs / ours
+            targets = (at_least(ratio, 8), at_least(ratio, 10)) if peer == "CUE" else ()
+            yield Row(f"The same in {peer}", duration(theirs), f"{figure(ratio)}× roux", *targets)
+
+
+def per_call(command: Command) -> float:
+    return statistics.median(float(output(command)) for _ in range(3))
+
+
+def cpp_loop(bench: Bench, threads: int) -> Command:
+    return [bench.build / "tools/bench/embedded-cpp", CATALOGUE, TYPICAL, LOOP_MILLISECONDS, str(threads)]
+
+
+def embedded(bench: Bench) -> Iterator[Row]:
+    """Resolve with a new override, check, and emit JSON, in a process that is running."""
+    script: Command = [sys.executable, HERE / "embedded.py"]
+    bench.confirm("Jsonnet", TYPICAL, output(bench.peers.commands(TYPICAL)["Jsonnet"]))
+    theirs = per_call([*script, "jsonnet", bench.peers.jsonnet_file(TYPICAL), LOOP_MILLISECONDS])
+    yield Row("Embedded Jsonnet, each call", duration(theirs))
+    loops: dict[str, Command] = {
+        "C++": cpp_loop(bench, 1),
+        "C": [bench.build / "tools/bench/embedded-c", CATALOGUE, TYPICAL, LOOP_MILLISECONDS],
+        "Python": ["env", f"PYTHONPATH={bench.build / 'tools/python'}", *script, "roux", TYPICAL, LOOP_MILLISECONDS],
+    }
+    for language, command in loops.items():
+        ours = per_call(command)
+        ratio = theirs / ours
+        targets = at_least(ratio, 500), at_least(ratio, 1000)
+        yield Row(f"Embedded roux, through {language}", duration(ours), f"Jsonnet takes {figure(ratio)}×", *targets)
+
+
+def threads(bench: Bench) -> Iterator[Row]:
+    """Two threads on one catalogue."""
+    one, two = per_call(cpp_loop(bench, 1)), per_call(cpp_loop(bench, 2))
+    yield Row("Embedded, one thread", f"{figure(1 / one)} calls/s")
+    yield Row("Embedded, two threads", f"{figure(1 / two)} calls/s", f"{figure(one / two)}× one thread")
+
+
+def all_recipes(bench: Bench) -> Iterator[Row]:
+    """Every recipe that passes the rules, to an empty folder. One Jsonnet process does them all."""
+    ours_folder, their_folder = bench.scratch / "all-roux", bench.scratch / "all-jsonnet"
+    their_folder.mkdir()
+    theirs = medians([["jsonnet", "-m", their_folder, bench.peers.all_recipes]], 1)[0]
+    for recipe in bench.configs:
+        bench.confirm("Jsonnet", recipe, (their_folder / f"{recipe}.json").read_text())
+    command: Command = [bench.roux, "resolve", "--all", "--out-dir", ours_folder]
+    ours = medians([command], 10, "--prepare", f"rm -rf '{ours_folder}'")[0]
+    ratio = theirs / ours
+    yield Row(f"`roux resolve --all` ({len(bench.configs)} recipes)", duration(ours))
+    targets = at_least(ratio, 100), at_least(ratio, 200)
+    yield Row("The same in Jsonnet", duration(theirs), f"{figure(ratio)}× roux", *targets)
+
+
+def seeded(base: str, seed: int) -> str:
+    return f'base = "{base}"\n\n[overrides]\nrng.seed = {seed}\n'
+
+
+def scale(bench: Bench) -> Iterator[Row]:
+    """`check` of generated recipes, less the time for the shipped ones, which it checks as well."""
+    bases = list(bench.configs)
+    root = bench.scratch / "generated"
+    root.mkdir()
+    command: Command = [bench.roux, "check", "--root", root]
+    shipped = median(command, 5)
+
+    def grow_and_time(numbers: range) -> float:
+        for number in numbers:
+            folder = root / str(number // 1000)
+            folder.mkdir(exist_ok=True)
+            (folder / f"generated_{number}.toml").write_text(seeded(bases[number % len(bases)], number + 1))
+        return medians([command], 3)[0] - shipped
+
+    few, many = grow_and_time(range(5_000)), grow_and_time(range(5_000, 50_000))
+    yield Row("`check` of 5,000 recipes", duration(few))
+    yield Row("`check` of 50,000 recipes", duration(many), f"{figure(many / few)}× 5,000", at_most(many / few, 12))
+    peak = peak_bytes(command)
+    yield Row("Its peak memory", f"{figure(peak / 1e6)} MB", required=f"< 1 GB: {verdict(peak < 1e9)}")
+
+
+def chain(bench: Bench) -> Iterator[Row]:
+    """One recipe on a long chain of bases."""
+
+    def time_of(length: int) -> float:
+        root = bench.scratch / f"chain-{length}"
+        root.mkdir()
+        for number in range(1, length + 1):
+            base = f"link_{number - 1}" if number > 1 else TYPICAL
+            (root / f"link_{number}.toml").write_text('kind = "base"\n' + seeded(base, number))
+        (root / "end.toml").write_text(f'base = "link_{length}"\n')
+        return median([bench.roux, "resolve", "end", "--root", root], 10)
+
+    short, long = time_of(1_000), time_of(10_000)
+    yield Row("A chain of 1,000 bases", duration(short))
+    yield Row("A chain of 10,000 bases", duration(long), f"{figure(long / short)}× 1,000; linear is 10×")
+
+
+def commands(bench: Bench) -> Iterator[Row]:
+    """The other commands, each as a new process."""
+    yaml = bench.scratch / "run_config.yaml"
+    output([bench.roux, "resolve", TYPICAL, "--format", "bridge", "-o", yaml])
+    copy = shutil.copytree(CATALOGUE, bench.scratch / "copy")
+    layer = next(copy.rglob("benchmark.toml"))
+    layer.write_text(layer.read_text().replace("train_iters = 50", "train_iters = 100"))
+    output([bench.roux, "lock", "--root", copy])
+    cases: list[tuple[str, Command, int]] = [
+        ("`diff` of two recipes", ["diff", TYPICAL, SIBLING], 1),
+        ("`explain` of one key", ["explain", TYPICAL, "train.global_batch_size"], 0),
+        ("`job` of one recipe", ["job", TYPICAL, "--site", CATALOGUE / "sites/nvl72.toml", "--format", "slurm"], 0),
+        ("`import` of one YAML file", ["import", yaml], 0),
+        ("`list` of all", ["list"], 0),
+        ("`check` of all", ["check"], 0),
+        ("`lock --check` of all", ["lock", "--check", "--root", copy], 0),
+        ("`impact` of an edit to a shared layer", ["impact", "--before", copy], 1),
+    ]
+    for what, arguments, status in cases:
+        seconds = median([bench.roux, *arguments], 15, status)
+        yield Row(what, duration(seconds), goal=f"< 100 ms: {verdict(seconds < 0.1)}")
+
+
+PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "cold": cold,
+    "embedded": embedded,
+    "threads": threads,
+    "all": all_recipes,
+    "scale": scale,
+    "chain": chain,
+    "commands": commands,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help="a build with -Dbench=true -Dpython=true")
+    parser.add_argument("--peers", type=Path, help="a folder with cue and a python that has Hydra; by default, cue's")
+    parser.add_argument("--only", choices=PARTS, action="append", help="run this part alone; repeatable")
+    options = parser.parse_args()
+    os.environ.pop("ROUX_PATH", None)
+    print(TABLE_HEAD)
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options.build.resolve(), options.peers, Path(scratch))
+        for name in dict.fromkeys(options.only or PARTS):
+            for row in PARTS[name](bench):
+                print(row.markdown(), flush=True)
+
+
+if __name__ == "__main__":
+    main()
