@@ -37,6 +37,7 @@ compiled_schema = custom_target('compiled-schema',
 
 subdir('diff')
 subdir('job')
+subdir('lock')
 subdir('reference')
 subdir('api')
 subdir('c')
@@ -51,9 +52,13 @@ engine = static_library('roux-engine',
   'check/check.cpp', 'check/describe.cpp', 'check/effective.cpp', 'check/lints.cpp', 'check/overrides.cpp',
   'check/suggest.cpp',
   'emit/bridge.cpp', 'emit/json.cpp', 'emit/recipe.cpp', 'emit/yaml.cpp',
-  diff_sources, job_sources, reference_sources, api_sources, c_sources,
+  diff_sources, job_sources, lock_sources, reference_sources, api_sources, c_sources,
   include_directories: engine_includes,
   dependencies: header_libraries,
   link_whole: foundation,
   gnu_symbol_visibility: 'inlineshidden',
 )
+
+if not wheel
+  subdir('c/library')
+endif

@@ -115,6 +115,10 @@ struct Catalog::State {
 
 Catalog::Catalog(CatalogOptions options) : state_(std::make_unique<State>()) {
   state_->folders = folders_of(options);
+  // A long-running host may change its working directory before it reloads.
+  for (std::string& folder : state_->folders) {
+    if (options.snapshot && !folder.empty() && !folder.starts_with('/')) folder = join_path(real_path("."), folder);
+  }
   state_->reads_all = options.snapshot;
   reload();
 }

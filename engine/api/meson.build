@@ -1,13 +1,21 @@
-# A build folder gets a link to the checkout's catalogue, beside the command.
-run_command('ln', '-sfn', meson.project_source_root() / 'recipes.d', meson.project_build_root() / 'recipes.d', check: true)
+# Whatever runs from the build folder finds the checkout's catalogue through this link; see shipped.cpp.
+catalog_link = '.roux-catalog'
+run_command('ln', '-sfn', meson.project_source_root() / 'recipes.d', meson.global_build_root() / catalog_link,
+  check: true,
+)
 
 configure_file(
   input: 'build_config.hpp.in',
   output: 'build_config.hpp',
-  configuration: {'VERSION': meson.project_version(), 'CATALOG_PLACES': '"recipes.d", "../recipes.d"'},
+  configuration: {
+    'VERSION': meson.project_version(),
+    'CATALOG_LINK': catalog_link,
+    'CATALOG_IN_PREFIX': shared_data / 'recipes.d',
+    'CONFIGURED_CATALOG': get_option('prefix') / shared_data / 'recipes.d',
+  },
 )
 
 api_sources = files(
-  'catalog.cpp', 'config.cpp', 'explain.cpp', 'explain_render.cpp', 'filter.cpp', 'recipes.cpp', 'shipped.cpp',
-  'snapshot.cpp',
+  'catalog.cpp', 'config.cpp', 'diff.cpp', 'explain.cpp', 'explain_render.cpp', 'filter.cpp', 'impact.cpp',
+  'impact_render.cpp', 'recipes.cpp', 'shipped.cpp', 'snapshot.cpp',
 )

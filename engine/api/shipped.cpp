@@ -1,5 +1,12 @@
 // Finds the catalogue that came with this library, wherever the two were put.
 #include <dlfcn.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
 
 #include "api/build_config.hpp"
 #include "api/state.hpp"
@@ -8,24 +15,60 @@
 namespace roux {
 namespace {
 
+std::string program_file() {
+  // Unlike real_path, this still names the folder after an upgrade has replaced the running program.
+  std::array<char, PATH_MAX> path{};
+  if (readlink("/proc/self/exe", path.data(), path.size() - 1) > 0) return path.data();
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel hands it over
+  const auto* started_as = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+  return started_as == nullptr ? "" : real_path(started_as);
+}
+
+std::string library_file(link_map& library) {
+  std::string path = library.l_name;
+  // A relative name means the working directory at the time of loading, which only the loader remembers.
+  std::array<char, PATH_MAX> folder{};
+  if (!path.starts_with('/') && dlinfo(&library, RTLD_DI_ORIGIN, folder.data()) == 0)
+    path = join_path(folder.data(), path.substr(path.rfind('/') + 1));
+  const std::string real = real_path(path);
+  return real.empty() ? path : real;
+}
+
 /// The shared library or program that holds this code.
 std::string own_file() {
   static const char marker = 0;
   Dl_info info{};
-  const bool is_library =
-      dladdr(&marker, &info) != 0 && std::string_view(info.dli_fname).find(".so") != std::string_view::npos;
-  return real_path(is_library ? info.dli_fname : "/proc/self/exe");
+  void* found = nullptr;
+  auto* holder = dladdr1(&marker, &info, &found, RTLD_DL_LINKMAP) != 0 ? static_cast<link_map*>(found) : nullptr;
+  return holder == nullptr || *holder->l_name == '\0' ? program_file() : library_file(*holder);
+}
+
+/// Anyone can plant a catalogue in a folder such as /tmp.
+bool is_public(const std::string& folder) {
+  struct stat status {};
+  return stat(folder.c_str(), &status) == 0 && (status.st_mode & S_ISVTX) != 0 && (status.st_mode & S_IWOTH) != 0;
 }
 
 }  // namespace
 
+// The nearest folder above this code that is a build folder or a prefix decides, so either can lie inside the other.
 std::string find_shipped_catalog() {
   const std::string file = own_file();
-  for (const std::string_view place : build_config::catalog_places) {
-    std::string found = real_path(place.starts_with('/') ? std::string(place) : join_path(folder_of(file), place));
-    if (!found.empty()) return found;
+  for (std::string folder = file; folder.size() > 1;) {
+    folder = folder_of(folder);
+    for (const std::string_view place : {build_config::catalog_link, build_config::catalog_in_prefix}) {
+      const std::string path = join_path(folder, place);
+      if (is_folder(path) && !is_public(folder)) return real_path(path);
+    }
   }
-  throw Error("cannot find the shipped catalogue, `recipes.d`, from here", {file});
+  // For a program that holds the static library and lives elsewhere.
+  const std::string configured(build_config::configured_catalog);
+  if (is_folder(configured)) return real_path(configured);
+  Diagnostic missing{.message = "cannot find the shipped catalogue: no folder above this file has `" +
+                                std::string(build_config::catalog_in_prefix) + "`",
+                     .position = {file},
+                     .help = {"keep the installed files together; a program that embeds roux can also pass `shipped`"}};
+  throw Error({std::move(missing)});
 }
 
 std::string_view version() { return build_config::version; }

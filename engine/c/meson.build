@@ -1,1 +1,1 @@
-c_sources = files()
+c_sources = files('catalog.cpp', 'config.cpp', 'errors.cpp')

@@ -2,9 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <filesystem>
-#include <memory>
 
 #include "core/diagnostics.hpp"
 #include "core/limits.hpp"
@@ -75,6 +72,7 @@ class LockParser {
   static Node only_key_of(std::string_view line, Arena& arena) {
     try {
       Source source{.text = std::string(line)};
+      // One line is held to the size of an ordinary file.
       prepare_text(source);
       const Node top = parse_toml(source, arena, arena);
       return top.child_count == 1 ? *top.first_child : Node();
@@ -103,30 +101,19 @@ class LockParser {
   Lock lock_;
 };
 
-std::string read_whole(const std::string& path) {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path, error);
-  if (error == std::errc::no_such_file_or_directory)
-    throw Error(
-        {Diagnostic{.message = "there is no lock file", .position = {path}, .help = {"`roux lock` writes it"}}});
-  if (error || size <= limits::file_bytes) return read_file(path);
-  if (size > most_bytes)
-    throw Error(fmt::format("the lock file is larger than the limit of {} MiB", most_bytes / limits::mebibyte), {path});
-  std::string text(size, '\0');
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  if (!file || std::fread(text.data(), 1, size, file.get()) != size) throw Error("cannot read this file", {path});
-  return text;
-}
-
 }  // namespace
 
-Lock Lock::read(const std::string& path) { return parse(read_whole(path), path); }
+Lock Lock::read(const std::string& path) {
+  if (real_path(path).empty()) {
+    throw Error(
+        {Diagnostic{.message = "there is no lock file", .position = {path}, .help = {"`roux lock` writes it"}}});
+  }
+  return parse(read_file(path, most_bytes), path);
+}
 
 Lock Lock::parse(std::string text, std::string path) {
   Source source{std::move(path), std::move(text)};
-  // For its advice on encodings. Each line is checked again, so a larger file loses nothing else.
-  if (source.text.size() <= limits::file_bytes) prepare_text(source);
-  if (source.text.starts_with("\xEF\xBB\xBF")) source.text.erase(0, 3);
+  prepare_text(source, most_bytes);
   return LockParser(source).parse();
 }
 

@@ -1,4 +1,3 @@
 reference_sources = files(
   'facts.cpp', 'graph.cpp', 'json_schema.cpp', 'markdown.cpp', 'text.cpp',
-  '../lock/lock.cpp', '../lock/lock_file.cpp',
 )

@@ -22,8 +22,8 @@
 namespace roux {
 namespace {
 
-[[noreturn]] void fail_too_large(const std::string& path) {
-  throw Error(fmt::format("the file is larger than the limit of {} MiB", limits::file_bytes / limits::mebibyte),
+[[noreturn]] void fail_too_large(const std::string& path, std::size_t most_bytes) {
+  throw Error(fmt::format("the file is larger than the limit of {} MiB", most_bytes / limits::mebibyte),
               {path});
 }
 
@@ -146,13 +146,13 @@ class Walk {
 
 }  // namespace
 
-std::string read_file(const std::string& path) {
+std::string read_file(const std::string& path, std::size_t most_bytes) {
   for (int attempt = 0; attempt < 3; ++attempt) {
     const Descriptor file(path);
     const struct stat before = file.status();
     if (!S_ISREG(before.st_mode)) throw Error("this is not a regular file", {path});
     const auto size = static_cast<std::size_t>(before.st_size);
-    if (size > limits::file_bytes) fail_too_large(path);
+    if (size > most_bytes) fail_too_large(path, most_bytes);
     std::string text = file.read(size);
     const struct stat after = file.status();
     const bool unchanged = after.st_size == before.st_size && after.st_mtim.tv_sec == before.st_mtim.tv_sec &&
@@ -162,9 +162,9 @@ std::string read_file(const std::string& path) {
   throw Error("the file keeps changing while it is read", {path});
 }
 
-void prepare_text(Source& source) {
+void prepare_text(Source& source, std::size_t most_bytes) {
   std::string& text = source.text;
-  if (text.size() > limits::file_bytes) fail_too_large(source.path);
+  if (text.size() > most_bytes) fail_too_large(source.path, most_bytes);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.find('\0') < 4) {
     throw Error("the file is UTF-16 or UTF-32; save it as UTF-8", {source.path, 1, 1});

@@ -4,16 +4,17 @@
 #include <string>
 #include <string_view>
 
+#include "core/limits.hpp"
 #include "core/origin.hpp"
 
 // The engine's only access to the disk. Failures are thrown as roux::Error.
 namespace roux {
 
 /// The bytes of a regular file, as they were at one moment.
-std::string read_file(const std::string& path);
+std::string read_file(const std::string& path, std::size_t most_bytes = limits::file_bytes);
 
 /// Drops a byte-order mark, and refuses text that is too large or not UTF-8.
-void prepare_text(Source& source);
+void prepare_text(Source& source, std::size_t most_bytes = limits::file_bytes);
 
 using FoundFile = std::function<void(const std::string& folder, std::string_view name)>;
 

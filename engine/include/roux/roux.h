@@ -114,6 +114,8 @@ ROUX_API roux_status roux_config_emit(const roux_config* config, const char* for
 /* Runs the rules and lints. A broken rule fails, and with `strict` so does a warning. `warnings` may be NULL;
  * otherwise a check that passes gives it the warnings as the command prints them, or empty text. */
 ROUX_API roux_status roux_config_check(const roux_config* config, bool strict, char** warnings, roux_error** error);
+/* Fails for a base, for a secret written as a value, and for a variable that no process can be given. */
+ROUX_API roux_status roux_config_launchable(const roux_config* config, roux_error** error);
 /* Why `key` has its value or, if it is NULL, the files in the order applied. `format` is "text" or "json". */
 ROUX_API roux_status roux_config_explain(const roux_config* config, const char* key, const char* format, char** text,
                                          roux_error** error);

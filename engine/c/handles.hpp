@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+
+#include "roux/job.hpp"
+#include "roux/roux.h"
+
+// What the C API's handles hold, and the wall that no exception crosses.
+
+struct roux_error {
+  roux_status status;
+  std::string text;
+  std::string json;
+};
+
+struct roux_catalog {
+  roux::Catalog catalog;
+};
+
+struct roux_request {
+  roux::Request request;
+};
+
+struct roux_config {
+  roux::Config config;
+};
+
+struct roux_shape {
+  roux::JobShape shape;
+};
+
+namespace roux::c {
+
+/// Call in a catch block. It hands over the exception as an error, if there is a place and memory for one.
+roux_status report_exception(roux_error** error) noexcept;
+
+template <class Action>
+roux_status guarded(roux_error** error, Action action) noexcept {
+  if (error != nullptr) *error = nullptr;
+  try {
+    action();
+    return ROUX_OK;
+  } catch (...) {
+    return report_exception(error);
+  }
+}
+
+template <class T>
+T* needed(T* pointer) {
+  if (pointer == nullptr) throw Error("an argument that is needed is NULL");
+  return pointer;
+}
+
+/// Stores what `make` gives in `result`, or zero if it fails.
+template <class T, class Make>
+roux_status produce(T* result, roux_error** error, Make make) noexcept {
+  return guarded(error, [&] {
+    *needed(result) = T();
+    *result = make();
+  });
+}
+
+/// For roux_text_free.
+char* copy_text(std::string_view text);
+
+}  // namespace roux::c

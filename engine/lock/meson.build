@@ -1,0 +1,1 @@
+lock_sources = files('lock.cpp', 'lock_file.cpp')

@@ -1,0 +1,84 @@
+#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+#include <doctest/doctest.h>
+
+#include <string>
+
+#include "roux/roux.h"
+
+namespace {
+
+constexpr const char* recipe = "deepseek_v3_pretrain_256gpu_gb300_fp8cs";
+
+bool has(const char* text, const char* part) {
+  return text != nullptr && std::string(text).find(part) != std::string::npos;
+}
+
+/// Frees the text.
+bool took(char* text, const char* part) {
+  const bool found = has(text, part);
+  roux_text_free(text);
+  return found;
+}
+
+roux_config* resolve(const char* key, const char* value, roux_error** error) {
+  roux_catalog* catalog = nullptr;
+  REQUIRE(roux_catalog_open(nullptr, 0, nullptr, ROUX_IGNORE_ENVIRONMENT | ROUX_READ_LAZILY, &catalog, nullptr) ==
+          ROUX_OK);
+  roux_request* request = roux_request_new();
+  roux_request_gpus(request, 512);
+  roux_request_set(request, key, value);
+  roux_config* config = nullptr;
+  roux_resolve(catalog, recipe, request, &config, error);
+  roux_request_free(request);
+  roux_catalog_free(catalog);
+  return config;
+}
+
+}  // namespace
+
+TEST_CASE("C: a config outlives its catalogue, and gives typed values, reports and a shape") {
+  roux_config* config = resolve("rng.seed", "7", nullptr);
+  roux_config* other = resolve("rng.seed", "8", nullptr);
+  int64_t number = 0;
+  CHECK((roux_config_int(config, "train.global_batch_size", &number, nullptr) == ROUX_OK && number == 8192));
+  CHECK((roux_config_int(config, "model.class", &number, nullptr) == ROUX_BAD_INPUT && number == 0));
+  roux_kind kind = ROUX_NULL;
+  CHECK((roux_config_kind(config, "env_vars.UNSET", &kind, nullptr) == ROUX_OK && kind == ROUX_ABSENT));
+  char* text = nullptr;
+  CHECK((roux_config_text(config, "gpu", &text, nullptr) == ROUX_OK && took(text, "gb300")));
+  CHECK((roux_config_emit(config, "bridge", &text, nullptr) == ROUX_OK && took(text, "seed: 7")));
+  CHECK((roux_config_explain(config, "rng.seed", "text", &text, nullptr) == ROUX_OK && took(text, "<request>")));
+  bool differs = false;
+  CHECK((roux_config_diff(config, other, "overrides", &text, &differs, nullptr) == ROUX_OK &&
+         took(text, "rng.seed=8") && differs));
+  CHECK(roux_config_check(config, true, nullptr, nullptr) == ROUX_OK);
+
+  roux_shape* shape = nullptr;
+  REQUIRE(roux_config_shape(config, &shape, nullptr) == ROUX_OK);
+  roux_config_free(config);
+  roux_config_free(other);
+  CHECK(roux_shape_nodes(shape) == 128);
+  CHECK(roux_shape_tokens_per_step(shape) == 8192 * 4096);
+  CHECK(has(roux_shape_env_name(shape, 0), "CUDA_DEVICE_MAX_CONNECTIONS"));
+  CHECK(roux_shape_env_value(shape, roux_shape_env_count(shape)) == nullptr);
+  roux_shape_free(shape);
+}
+
+TEST_CASE("C: errors are values, and NULL is bad input") {
+  roux_error* error = nullptr;
+  CHECK(resolve("train.global_batch_size", "1000", &error) == nullptr);
+  CHECK(roux_error_status(error) == ROUX_BROKEN_RULE);
+  CHECK(has(roux_error_json(error), "batch_splits_evenly"));
+  roux_error_free(error);
+  CHECK(resolve("rng.sed", "1", &error) == nullptr);
+  CHECK((roux_error_status(error) == ROUX_BAD_INPUT && has(roux_error_text(error), "`rng.seed`")));
+  roux_error_free(error);
+
+  roux_config* config = nullptr;
+  CHECK(roux_resolve(nullptr, recipe, nullptr, &config, nullptr) == ROUX_BAD_INPUT);
+  CHECK(roux_catalog_open(nullptr, 1, nullptr, 0, nullptr, nullptr) == ROUX_BAD_INPUT);
+  roux_request* request = roux_request_new();
+  CHECK(roux_request_set(request, "a key that is too long for a short string", nullptr) == ROUX_BAD_INPUT);
+  roux_request_free(request);
+  CHECK(roux_shape_gpus(nullptr) == 0);
+}

@@ -1,0 +1,77 @@
+import json
+import pickle
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import roux
+
+STOCK = "deepseek_v3_pretrain_256gpu_gb300_fp8cs"
+
+
+def test_values_keep_their_python_type():
+    values = {"logger.wandb_project": "null", "optimizer.clip_grad": 2, "env_vars.A": "1", "train.exit_interval": None}
+    values |= {"ft": {"_target_": "a.B", "x": [1.5, None, True]}}
+    config = roux.resolve(STOCK, set=values | {"checkpoint.save": Path("/a")}, gpus=512, layers="deterministic")
+    assert {key: repr(config[key]) for key in values} == {key: repr(value) for key, value in values.items()}
+    tree = config.to_dict()
+    assert (tree["checkpoint"]["save"], tree["train"]["global_batch_size"]) == ("/a", 8192)
+    assert tree["optimizer"]["grad_norm_skip_threshold"] == float("inf")
+    assert tree["model"] == json.loads(config.emit())["model"]
+    assert config.get("env_vars.UNSET", 5) == 5
+
+
+def test_values_that_no_config_can_hold():
+    endless = []
+    endless.append(endless)
+    for value, error in [(2**64, OverflowError), (b"x", TypeError), (endless, ValueError), ("8", roux.Error)]:
+        with pytest.raises(error):
+            roux.resolve(STOCK, set={"rng.seed": value})
+
+
+def test_errors_carry_their_diagnostics():
+    with pytest.raises(roux.RuleError, match="not a multiple") as caught:
+        roux.resolve(STOCK, set={"train.global_batch_size": 1000})
+    [diagnostic] = pickle.loads(pickle.dumps(caught.value)).diagnostics
+    assert (diagnostic.rule, diagnostic.suggestions[0]["value"]) == ("batch_splits_evenly", 1024)
+    with pytest.raises(roux.Error) as caught:
+        roux.resolve("nowhere")
+    assert not isinstance(caught.value, roux.RuleError)
+
+
+def test_check_explain_diff_and_shape():
+    assert roux.check(STOCK, strict=True)
+    assert "expert_model_parallel_size" in roux.check(STOCK, gpus=32).text
+    assert roux.explain(STOCK, "rng.seed", set={"rng.seed": 3})["writes"][-1]["from"] == "request"
+    larger = roux.resolve(STOCK, gpus=512, set={"env_vars.HF_TOKEN": "x"})
+    assert [each["key"] for each in roux.diff(STOCK, larger, ignore="env_vars.*").changes] == [
+        "train.global_batch_size"
+    ]
+    assert not roux.diff(STOCK, STOCK)
+    assert (larger.shape().nodes, larger.shape().environment["HF_TOKEN"]) == (128, "x")
+
+
+def test_a_catalogue_is_a_snapshot_and_the_functions_are_not(tmp_path):
+    recipe = tmp_path / "mine.toml"
+    recipe.write_text(f"base = '{STOCK}'")
+    catalog = roux.Catalog([tmp_path])
+    recipe.write_text(f"base = '{STOCK}'\n[overrides]\nrng.seed = 2")
+    assert (catalog.resolve("mine")["rng.seed"], roux.resolve("mine", roots=[tmp_path])["rng.seed"]) == (1234, 2)
+    catalog.reload()
+    assert (catalog.resolve("mine")["rng.seed"], catalog.recipes("mi*")) == (2, ["mine"])
+
+
+def test_the_gil_is_released():
+    """With a switch interval this long, the other thread can run only if the engine lets go of the GIL."""
+    catalog, go, ran = roux.Catalog(), threading.Event(), []
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    other = threading.Thread(target=lambda: (go.wait(), ran.append(True)))
+    other.start()
+    go.set()
+    ran_meanwhile = any(catalog.resolve(STOCK) and ran for _ in range(100_000))
+    sys.setswitchinterval(interval)
+    other.join()
+    assert ran_meanwhile

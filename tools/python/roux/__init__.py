@@ -1,0 +1,256 @@
+"""Resolves TOML training recipes into configs for NVIDIA Megatron-Bridge.
+
+The functions read the recipes afresh at each call. A `Catalog` reads them once, and is much faster from then on.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from roux import _native
+
+__all__ = ["Catalog", "Config", "Diagnostic", "Diff", "Error", "JobShape", "Report", "RuleError"]
+__all__ += ["check", "diff", "explain", "resolve"]
+__version__ = _native.version()
+
+Name = str | os.PathLike[str]
+Values = Mapping[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One fault, with secrets masked. `rule` is None for bad input."""
+
+    severity: Literal["error", "warning"]
+    rule: str | None
+    message: str
+    file: str | None
+    line: int | None
+    column: int | None
+    source_line: str
+    notes: list[dict[str, Any]]
+    chain: list[dict[str, Any]]
+    help: list[str]
+    suggestions: list[dict[str, Any]]
+
+
+def _diagnostics(items: list[dict[str, Any]]) -> list[Diagnostic]:
+    return [Diagnostic(**item) for item in items]
+
+
+class Error(Exception):
+    """Bad input. As text it is what the command prints."""
+
+    def __init__(self, text: str, diagnostics: list[Diagnostic]) -> None:
+        super().__init__(text, diagnostics)
+        self.diagnostics = diagnostics
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class RuleError(Error):
+    """The input is sound, and the config breaks a rule."""
+
+
+def _error(text: str, diagnostics: str, breaks_rules: bool) -> Error:
+    """The native module calls this for each error that it raises."""
+    return (RuleError if breaks_rules else Error)(text, _diagnostics(json.loads(diagnostics)))
+
+
+@dataclass(frozen=True)
+class Report:
+    """The result of a check; true if it passed. `skipped` maps a rule to the param that it needs."""
+
+    name: str
+    ok: bool
+    diagnostics: list[Diagnostic]
+    skipped: dict[str, str]
+    text: str
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+@dataclass(frozen=True)
+class JobShape:
+    """What a scheduler needs to know. `segment` is 0 where an NVLink domain is one node."""
+
+    gpus: int
+    nodes: int
+    gpus_per_node: int
+    segment: int
+    data_parallel_size: int
+    micro_batches: int
+    tokens_per_step: int
+    environment: dict[str, str]
+
+
+class Config:
+    """A resolved recipe. It never changes, and threads may share it."""
+
+    def __init__(self, native: _native.Config) -> None:
+        self._native = native
+
+    def __repr__(self) -> str:
+        return f"<roux.Config {self.name}>"
+
+    @property
+    def name(self) -> str:
+        return self._native.name()
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return self._native.params()
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return _diagnostics(json.loads(self._native.warnings()))
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """A key, section, variable or param; `default` if this config lacks it. An unknown name is an `Error`."""
+        return self._native.get(key, default)
+
+    def __getitem__(self, key: str) -> Any:
+        value = self.get(key, KeyError)
+        if value is KeyError:
+            raise KeyError(key)
+        return value
+
+    def to_dict(self) -> dict[str, Any]:
+        """As the JSON format has it, except that infinity is a float."""
+        return self._native.to_dict()
+
+    def emit(self, format: Literal["json", "toml", "bridge", "env"] = "json") -> str:
+        return self._native.emit(format)
+
+    def effective(self) -> "Config":
+        """The config as Bridge's start-up leaves it."""
+        return Config(self._native.effective())
+
+    def explain(self, key: str | None = None) -> dict[str, Any]:
+        """What `roux explain --format json` gives."""
+        explanation: dict[str, Any] = json.loads(self._native.explain(key))
+        return explanation
+
+    def shape(self) -> JobShape:
+        numbers, environment = self._native.shape()
+        return JobShape(**json.loads(numbers) | {"environment": dict(environment)})
+
+
+class Diff:
+    """How two configs differ; true if they do. Secrets are masked."""
+
+    def __init__(self, native: _native.Diff) -> None:
+        self._native = native
+        report = json.loads(native.render("json"))
+        self.changes: list[dict[str, Any]] = report["changes"]
+        self.params: list[dict[str, Any]] = report["params"]
+
+    def __bool__(self) -> bool:
+        return self._native.differs()
+
+    def __str__(self) -> str:
+        return self.render()
+
+    def render(self, format: Literal["text", "json", "markdown", "overrides"] = "text") -> str:
+        return self._native.render(format)
+
+
+def _names(given: Name | Iterable[Name]) -> list[str]:
+    """One name stands for a list of one, and not for its letters."""
+    return [os.fspath(given)] if isinstance(given, str | os.PathLike) else [os.fspath(name) for name in given]
+
+
+def _request(
+    set: Values = None,
+    unset: Iterable[str] = (),
+    layers: Iterable[Name] = (),
+    params: Values = None,
+    gpus: int | None = None,
+    check: bool = True,
+) -> _native.Request:
+    return _native.Request(dict(set or {}), _names(unset), _names(layers), dict(params or {}), gpus, check)
+
+
+class Catalog:
+    """The recipes of `roots`, then of ROUX_PATH, then the shipped ones. Threads may share it.
+
+    With `snapshot` it reads every file now, so that later edits show only after `reload`.
+    """
+
+    def __init__(
+        self, roots: Name | Iterable[Name] = (), *, use_environment: bool = True, snapshot: bool = True
+    ) -> None:
+        self._native = _native.Catalog([os.fsencode(root) for root in _names(roots)], use_environment, snapshot)
+
+    def reload(self) -> None:
+        """Reads the roots again. If that fails, the catalogue stays as it was."""
+        self._native.reload()
+
+    def recipes(self, glob: str = "*") -> list[str]:
+        return self._native.recipes(glob)
+
+    def resolve(
+        self,
+        recipe: Name,
+        *,
+        set: Values = None,
+        unset: Iterable[str] = (),
+        layers: Iterable[Name] = (),
+        params: Values = None,
+        gpus: int | None = None,
+        check: bool = True,
+    ) -> Config:
+        """The options are those of the command. Values keep their Python type: "8" is text."""
+        return Config(self._native.resolve(os.fsencode(recipe), _request(set, unset, layers, params, gpus, check)))
+
+    def check(self, recipe: Name, *, strict: bool = False, **request: Any) -> Report:
+        """Takes the options of `resolve`, and reports what that would raise."""
+        as_json, text = self._native.check(os.fsencode(recipe), _request(**request), strict)
+        report = json.loads(as_json)
+        skipped = {each["rule"]: each["needs"] for each in report["skipped"]}
+        return Report(report["name"], report["ok"], _diagnostics(report["diagnostics"]), skipped, text)
+
+    def explain(self, recipe: Name, key: str | None = None, **request: Any) -> dict[str, Any]:
+        return self.resolve(recipe, **request | {"check": False}).explain(key)
+
+    def diff(
+        self, before: Name | Config, after: Name | Config, *, effective: bool = False, ignore: Iterable[str] = ()
+    ) -> Diff:
+        """For a side with a request of its own, pass its `Config`."""
+        if isinstance(before, Config) or isinstance(after, Config):
+            one, other = (
+                side if isinstance(side, Config) else self.resolve(side, check=False) for side in (before, after)
+            )
+            return Diff(_native.diff(one._native, other._native, effective, _names(ignore)))
+        return Diff(self._native.diff(os.fsencode(before), os.fsencode(after), effective, _names(ignore)))
+
+
+def resolve(recipe: Name, *, roots: Iterable[Name] = (), **request: Any) -> Config:
+    """See `Catalog.resolve`."""
+    return Catalog(roots, snapshot=False).resolve(recipe, **request)
+
+
+def check(recipe: Name, *, roots: Iterable[Name] = (), strict: bool = False, **request: Any) -> Report:
+    """See `Catalog.check`."""
+    return Catalog(roots, snapshot=False).check(recipe, strict=strict, **request)
+
+
+def explain(recipe: Name, key: str | None = None, *, roots: Iterable[Name] = (), **request: Any) -> dict[str, Any]:
+    """See `Config.explain`."""
+    return Catalog(roots, snapshot=False).explain(recipe, key, **request)
+
+
+def diff(
+    before: Name | Config,
+    after: Name | Config,
+    *,
+    roots: Iterable[Name] = (),
+    effective: bool = False,
+    ignore: Iterable[str] = (),
+) -> Diff:
+    """See `Catalog.diff`."""
+    return Catalog(roots, snapshot=False).diff(before, after, effective=effective, ignore=ignore)

@@ -1,0 +1,118 @@
+// The engine for Python. `__init__.py` is the interface that users see; reports cross as JSON.
+#include <pybind11/stl.h>
+
+#include "roux/diff.hpp"
+#include "roux/job.hpp"
+#include "values.hpp"
+
+namespace py = pybind11;
+
+namespace roux::python {
+namespace {
+
+using Names = std::vector<std::string>;
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+void raise_in_python(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param): pybind11's signature
+  try {
+    if (thrown) std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const py::object made =
+        py::module_::import("roux").attr("_error")(error.what(), to_json(error.diagnostics()), error.breaks_rules());
+    PyErr_SetObject(py::type::of(made).ptr(), made.ptr());
+  }
+}
+
+void bind_config(py::module_& module) {
+  py::class_<Config>(module, "Config")
+      .def("name", [](const Config& self) { return printable(self.name()); })
+      .def("warnings", [](const Config& self) { return to_json(self.warnings()); })
+      .def("get",
+           [](const Config& self, std::string_view key, const py::object& fallback) {
+             const Value value = self.get(key);
+             return value.is_absent() ? fallback : to_python(value);
+           })
+      .def("params", [](const Config& self) { return to_python(self.params()); })
+      .def("to_dict", [](const Config& self) { return to_python(self.tree()); })
+      .def(
+          "emit", [](const Config& self, const std::string& format) { return self.emit(format_named(format)); },
+          WithoutGil())
+      .def("effective", &Config::effective, WithoutGil())
+      .def(
+          "explain",
+          [](const Config& self, const std::optional<std::string>& key) {
+            return key ? self.explain(*key).json() : self.lineage().json();
+          },
+          WithoutGil())
+      .def(
+          "shape",
+          [](const Config& self) {
+            const JobShape shape = job_shape(self);
+            return std::pair(shape.json(), shape.environment);
+          },
+          WithoutGil());
+}
+
+void bind_catalog(py::module_& module) {
+  py::class_<OwnedRequest>(module, "Request")
+      .def(py::init<const py::dict&, Names, Names, const py::dict&, std::optional<std::int64_t>, bool>());
+
+  py::class_<Diff>(module, "Diff")
+      .def("differs", &Diff::differs)
+      .def(
+          "render", [](const Diff& self, const std::string& format) { return self.render(diff_format_named(format)); },
+          WithoutGil());
+
+  py::class_<Catalog>(module, "Catalog")
+      .def(py::init([](Names roots, bool use_environment, bool snapshot) {
+        const py::gil_scoped_release released;
+        return Catalog({.roots = std::move(roots), .use_environment = use_environment, .snapshot = snapshot});
+      }))
+      .def("reload", &Catalog::reload, WithoutGil())
+      .def(
+          "recipes",
+          [](const Catalog& self, const std::string& glob) {
+            Names names;
+            for (const FileInfo& file : self.recipes(glob)) names.push_back(printable(file.name));
+            return names;
+          },
+          WithoutGil())
+      .def(
+          "resolve",
+          [](const Catalog& self, const std::string& recipe, const OwnedRequest& asked) {
+            return self.resolve(recipe, asked.request());
+          },
+          WithoutGil())
+      .def(
+          "check",
+          [](const Catalog& self, const std::string& recipe, const OwnedRequest& asked, bool strict) {
+            const Report report = self.check(recipe, asked.request());
+            return std::pair(report.json(strict), render(report.diagnostics));
+          },
+          WithoutGil())
+      .def(
+          "diff",
+          [](const Catalog& self, const std::string& before, const std::string& after, bool effective, Names ignore) {
+            const DiffSide one{before};
+            const DiffSide other{after};
+            return Diff(self, one, other, {.effective = effective, .ignore = std::move(ignore)});
+          },
+          WithoutGil());
+
+  module.def(
+      "diff",
+      [](const Config& before, const Config& after, bool effective, Names ignore) {
+        return Diff(before, after, {.effective = effective, .ignore = std::move(ignore)});
+      },
+      WithoutGil());
+}
+
+}  // namespace
+}  // namespace roux::python
+
+PYBIND11_MODULE(_native, module) {
+  py::register_local_exception_translator(roux::python::raise_in_python);
+  module.def("version", roux::version);
+  roux::python::bind_config(module);
+  roux::python::bind_catalog(module);
+}
