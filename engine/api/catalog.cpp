@@ -113,7 +113,7 @@ struct Catalog::State {
   }
 };
 
-Catalog::Catalog(CatalogOptions options) : state_(std::make_unique<State>()) {
+Catalog::Catalog(const CatalogOptions& options) : state_(std::make_unique<State>()) {
   state_->folders = folders_of(options);
   // A long-running host may change its working directory before it reloads.
   for (std::string& folder : state_->folders) {

@@ -112,7 +112,7 @@ class Importer {
   /// A section of another class, or a preset, starts afresh: the base's keys do not fit it.
   std::shared_ptr<const Resolved> start_from(const Document& base, RecipeText& recipe) const {
     recipe.base = base.name;
-    const auto have = catalog_.resolve({.recipe = &base}, {});
+    auto have = catalog_.resolve({.recipe = &base}, {});
     std::erase_if(recipe.params,
                   [&](const auto& param) { return param.second == have->values[schema.find_param(param.first)]; });
     const RecipeText flat = flatten(want_);

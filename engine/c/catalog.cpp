@@ -12,7 +12,7 @@ roux_status roux_catalog_open(const char* const* roots, size_t root_count, const
                                  .shipped = shipped == nullptr ? "" : shipped,
                                  .snapshot = (flags & ROUX_READ_LAZILY) == 0};
     for (size_t i = 0; i < root_count; ++i) options.roots.emplace_back(needed(needed(roots)[i]));
-    return new roux_catalog{roux::Catalog(std::move(options))};
+    return new roux_catalog{roux::Catalog(options)};
   });
 }
 

@@ -122,6 +122,7 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
   Diagnostic error = diagnostic_at(resolved, blamed, rule.id, fill_in(effective, rule, workspace));
   // Of many values, those that nobody wrote say the least.
   std::vector<Note> notes;
+  notes.reserve(involved.size());
   for (const Target& target : involved) notes.push_back(note_value(effective, target));
   if (notes.size() > most_notes) {
     std::ranges::stable_partition(notes, [](const Note& note) { return !note.position.file.empty(); });

@@ -121,7 +121,7 @@ Value SchemaEvaluator::read(const Expr& name) {
   if (!value.is_absent() || name.op != Op::slot || effective_ == nullptr) return or_null(value);
   if (schema.keys[name.id].role == Key::Role::param) throw Unknown{name.id};
   for (const auto& [slot, why] : effective_->unknown) {
-    if (slot == name.id) throw Unknown{why};
+    if (slot == name.id) throw Unknown{why.param};
   }
   return Value::null();
 }

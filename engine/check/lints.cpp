@@ -80,7 +80,8 @@ class Linter {
     const std::uint32_t horizon = layer.parent == Step::none ? resolved_.request_step() + 1 : steps_[layer.parent].end;
     const auto entries = entries_of(layer.begin, layer.end);
     std::vector<Note> notes;
-    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+    for (const Entry* entry = entries.data() + entries.size(); entry != entries.data();) {
+      --entry;
       if (!resolved_.applies[entry->step] && entry->step != index) return;
       if (!resolved_.took_effect(*entry)) continue;
       const Entry* replacement = replacement_before(*entry, horizon);

@@ -33,6 +33,7 @@ std::string toml_value(Value value, const std::string& path, std::vector<std::st
 template <class Names>
 std::string name_list(std::string_view key, const Names& names) {
   std::vector<std::string> items;
+  items.reserve(names.size());
   for (const std::string& name : names) items.push_back(quoted(name));
   if (items.empty()) return "";
   const std::string line = std::string(key) + " = [" + join(items, ", ") + "]\n";

@@ -201,6 +201,7 @@ class Reader {
       diagnostic.notes.push_back({twice->key_origin.position(), "it first stands here"});
       throw Error({std::move(diagnostic)});
     }
+    if (merged.size() > 1) fail(merged[1].key_origin, "`<<` stands twice; give it a list of mappings");
     if (!merged.empty()) merge(merged, members);
     adopt(table, Kind::table, arena_.copy(members), arena_);
   }
@@ -209,9 +210,9 @@ class Reader {
   static void merge(const std::vector<Node>& merged, std::vector<Node>& members) {
     std::set<std::string_view> taken;
     for (const Node& member : members) taken.insert(member.key);
-    for (auto given = merged.rbegin(); given != merged.rend(); ++given) {
-      for (const Node& source : given->value.is_list() ? given->children() : std::span(&*given, 1)) {
-        if (!source.value.is_table()) fail(given->key_origin, "`<<` takes a mapping or a list of mappings");
+    for (const Node& given : merged) {
+      for (const Node& source : given.value.is_list() ? given.children() : std::span(&given, 1)) {
+        if (!source.value.is_table()) fail(given.key_origin, "`<<` takes a mapping or a list of mappings");
         for (const Node& member : source.children()) {
           if (taken.insert(member.key).second) members.push_back(member);
         }

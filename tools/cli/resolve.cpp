@@ -1,5 +1,8 @@
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <future>
+#include <thread>
 
 #include "command.hpp"
 #include "io.hpp"
@@ -8,36 +11,55 @@ namespace roux::cli {
 namespace {
 
 std::string render_config(const Config& config, const Arguments& arguments) {
-  print_diagnostics(config.warnings());
   return (arguments.has("--effective") ? config.effective() : config).emit(format_named(arguments.one("--format")));
 }
 
-Status resolve_all(const Catalog& catalog, const Request& request, const Arguments& arguments) {
-  constexpr std::array<std::string_view, 4> extensions = {".json", ".toml", ".yaml", ".env"};
-  const std::string_view extension = extensions.at(static_cast<std::size_t>(format_named(arguments.one("--format"))));
-  const std::string folder = arguments.one("--out-dir");
-  const std::vector<FileInfo> files = catalog.recipes();
-  make_folders(folder);
+struct Outcome {
   Status status = done;
-  for (const FileInfo& file : files) {
-    if (request.check && !file.known_issue.empty()) {
-      const Report report = catalog.check(file.name, request, {.lints = false, .suggestions = false});
-      if (!report.ok() && !report.bad_input()) {
-        print_diagnostics(
-            std::array{Diagnostic{.severity = Severity::warning,
-                                  .message = "skipped `" + file.name + "`, a known issue: " + file.known_issue}});
-        continue;
-      }
+  std::vector<Diagnostic> diagnostics;
+};
+
+Outcome resolve_to_file(const Catalog& catalog, const FileInfo& recipe, const Request& request,
+                        const Arguments& arguments) {
+  constexpr std::array<std::string_view, 4> extensions = {".json", ".toml", ".yaml", ".env"};
+  if (request.check && !recipe.known_issue.empty()) {
+    const Report report = catalog.check(recipe.name, request, {.lints = false, .suggestions = false});
+    if (!report.ok() && !report.bad_input()) {
+      const Diagnostic skipped{.severity = Severity::warning,
+                               .message = "skipped `" + recipe.name + "`, a known issue: " + recipe.known_issue};
+      return {done, {skipped}};
     }
-    std::string text;
-    try {
-      text = render_config(catalog.resolve(file.name, request), arguments);
-    } catch (const Error& error) {
-      print_diagnostics(error.diagnostics());
-      status = std::max(status, error.breaks_rules() ? refused : trouble);
-      continue;
-    }
-    write_file(folder + "/" + file.name + std::string(extension), text, Durability::unsynced);
+  }
+  try {
+    const Config config = catalog.resolve(recipe.name, request);
+    const std::string_view extension = extensions.at(static_cast<std::size_t>(format_named(arguments.one("--format"))));
+    write_file(arguments.one("--out-dir") + "/" + recipe.name + std::string(extension),
+               render_config(config, arguments), Durability::unsynced);
+    return {done, config.warnings()};
+  } catch (const Error& error) {
+    return {error.breaks_rules() ? refused : trouble, error.diagnostics()};
+  }
+}
+
+Status resolve_all(const Catalog& catalog, const Request& request, const Arguments& arguments) {
+  const std::vector<FileInfo> recipes = catalog.recipes();
+  make_folders(arguments.one("--out-dir"));
+  std::vector<Outcome> outcomes(recipes.size());
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t i = next++; i < recipes.size(); i = next++)
+      outcomes[i] = resolve_to_file(catalog, recipes[i], request, arguments);
+  };
+  // More would only wait for the one folder. Where no thread can be started, a helper runs at `get`.
+  std::vector<std::future<void>> helpers(std::clamp(std::thread::hardware_concurrency(), 1U, 4U) - 1);
+  for (std::future<void>& helper : helpers) helper = std::async(work);
+  work();
+  for (std::future<void>& helper : helpers) helper.get();
+
+  Status status = done;
+  for (const Outcome& outcome : outcomes) {
+    print_diagnostics(outcome.diagnostics);
+    status = std::max(status, outcome.status);
   }
   return status;
 }
@@ -51,7 +73,9 @@ Status run(const Arguments& arguments) {
   request.check = !arguments.has("--no-check");
   const Catalog& catalog = open_catalog(arguments);
   if (all) return resolve_all(catalog, request, arguments);
-  const std::string text = render_config(catalog.resolve(arguments.one("RECIPE"), request), arguments);
+  const Config config = catalog.resolve(arguments.one("RECIPE"), request);
+  print_diagnostics(config.warnings());
+  const std::string text = render_config(config, arguments);
   arguments.has("-o,--output") ? write_file(arguments.one("-o,--output"), text) : print(text);
   return done;
 }

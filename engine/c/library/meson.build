@@ -39,6 +39,6 @@ install_subdir(meson.project_source_root() / 'engine/include/roux', install_dir:
 
 import('pkgconfig').generate(shared_roux,
   description: 'Resolves training recipes into configs for Megatron-Bridge',
-  libraries_private: cpp_runtime,
+  libraries_private: [yaml, threads, cpp_runtime],
   variables: {'catalog': '${prefix}' / shared_data / 'recipes.d'},
 )

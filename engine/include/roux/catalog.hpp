@@ -57,7 +57,7 @@ struct ImportOptions {
 /// Each call that fails throws roux::Error.
 class ROUX_API Catalog {
  public:
-  explicit Catalog(CatalogOptions options = {});
+  explicit Catalog(const CatalogOptions& options = {});
   Catalog(Catalog&& other) noexcept;
   Catalog& operator=(Catalog&& other) noexcept;
   Catalog(const Catalog&) = delete;
