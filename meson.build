@@ -27,15 +27,22 @@ endif
 
 subdir('tools/cli')
 
-# Here, so that it is build/roux. Sanitizers need a dynamic program, and some systems lack the static libraries.
-static_command = (get_option('static_command') and get_option('b_sanitize') == 'none'
-  and cpp.links('int main() {}', args: ['-static', '-lyaml'], name: 'a static program'))
-roux_command = executable('roux', cli_sources,
-  include_directories: public_includes,
-  dependencies: [dependency('CLI11', include_type: 'system'), dependency('yaml-0.1', static: static_command), threads],
-  link_with: engine,
-  link_args: static_command ? ['-static', '-Wl,--gc-sections'] : [],
-  install: true,
+listings = custom_target('listings',
+  output: catalog_link + '.listings',
+  depfile: 'listings.d',
+  command: [listing_recorder, meson.project_source_root() / 'recipes.d', '@OUTPUT@', '@DEPFILE@'],
+)
+if not wheel
+  meson.add_install_script(listing_recorder, shared_data / 'recipes.d', shared_data / 'recipes.d.listings')
+endif
+
+# A copy, and not a link: a file that the linker has just written piecemeal starts 15% slower.
+custom_target('roux-in-build-folder',
+  input: roux_command,
+  output: 'roux',
+  depends: listings,
+  command: ['cp', '--remove-destination', '@INPUT@', '@OUTPUT@'],
+  build_by_default: true,
 )
 
 if get_option('python') or wheel

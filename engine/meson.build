@@ -12,7 +12,7 @@ threads = dependency('threads')
 foundation = static_library('roux-foundation',
   'core/diagnostics.cpp', 'core/fmt.cpp', 'core/json.cpp', 'core/origin.cpp', 'core/output.cpp', 'core/render.cpp', 'core/text.cpp',
   'core/values.cpp',
-  'source/files.cpp', 'source/node.cpp', 'source/toml.cpp', 'source/toml_guard.cpp',
+  'source/files.cpp', 'source/listings.cpp', 'source/node.cpp', 'source/toml.cpp', 'source/toml_guard.cpp',
   'formula/evaluator.cpp', 'formula/functions.cpp', 'formula/layout.cpp', 'formula/lexer.cpp', 'formula/operators.cpp',
   'formula/parser.cpp', 'formula/workspace.cpp',
   'schema/names.cpp', 'schema/schema.cpp', 'schema/types.cpp',
@@ -33,6 +33,11 @@ compiled_schema = custom_target('compiled-schema',
   output: 'compiled_schema.cpp',
   depfile: 'compiled_schema.d',
   command: [schema_compiler, meson.project_source_root() / 'schema', '@OUTPUT@', '@DEPFILE@'],
+)
+
+listing_recorder = executable('roux-record-listings', 'source/recorder/main.cpp',
+  include_directories: engine_includes,
+  link_with: foundation,
 )
 
 subdir('diff')

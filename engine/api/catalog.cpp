@@ -1,6 +1,7 @@
 #include "roux/catalog.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -20,7 +21,7 @@ std::string without_final_slashes(std::string path) {
 }
 
 /// Each folder once, where it first stands; the shipped catalogue last.
-std::vector<std::string> folders_of(const CatalogOptions& options) {
+std::vector<std::string> folders_of(const CatalogOptions& options, std::string shipped) {
   std::vector<std::string> given = options.roots;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): safe unless the host changes its environment meanwhile
   if (const char* path = options.use_environment ? std::getenv("ROUX_PATH") : nullptr) {
@@ -28,7 +29,6 @@ std::vector<std::string> folders_of(const CatalogOptions& options) {
       if (!folder.empty()) given.emplace_back(folder);
     }
   }
-  std::string shipped = options.shipped.empty() ? find_shipped_catalog() : without_final_slashes(options.shipped);
   std::vector<std::string> folders;
   std::set<std::string> seen;
   for (const std::string& folder : given) {
@@ -43,8 +43,10 @@ std::vector<std::string> folders_of(const CatalogOptions& options) {
   return folders;
 }
 
-std::shared_ptr<Root> open_root(const std::string& folder, bool shipped, bool snapshot) {
-  auto root = std::make_shared<Root>(folder, Root::Reach::tree, shipped);
+std::shared_ptr<Root> open_root(const std::string& folder, bool shipped, bool snapshot,
+                                const std::string& listings = {}) {
+  const Listings known(shipped && access(listings.c_str(), R_OK) == 0 ? read_file(listings) : "");
+  auto root = std::make_shared<Root>(folder, Root::Reach::tree, shipped, &known);
   if (snapshot) root->snapshot();
   return root;
 }
@@ -96,6 +98,7 @@ void weigh_known_issue(const Document& recipe, Report& report) {
 struct Catalog::State {
   /// Fixed when the catalogue is opened, so that a reload reads the same folders.
   std::vector<std::string> folders;
+  std::string listings;
   bool reads_all = false;
   std::mutex reloading;
   mutable std::shared_mutex mutex;
@@ -114,7 +117,11 @@ struct Catalog::State {
 };
 
 Catalog::Catalog(const CatalogOptions& options) : state_(std::make_unique<State>()) {
-  state_->folders = folders_of(options);
+  const Shipped shipped =
+      options.shipped.empty() ? find_shipped_catalog() : Shipped{without_final_slashes(options.shipped)};
+  state_->folders = folders_of(options, shipped.folder);
+  // A snapshot reads every file, beside which listing the folders costs little.
+  if (!options.snapshot) state_->listings = shipped.listings;
   // A long-running host may change its working directory before it reloads.
   for (std::string& folder : state_->folders) {
     if (options.snapshot && !folder.empty() && !folder.starts_with('/')) folder = join_path(real_path("."), folder);
@@ -133,7 +140,7 @@ void Catalog::reload() {
   const std::lock_guard reloading(state_->reloading);
   auto roots = std::make_shared<Roots>();
   for (const std::string& folder : state_->folders)
-    roots->list.push_back(open_root(folder, &folder == &state_->folders.back(), state_->reads_all));
+    roots->list.push_back(open_root(folder, &folder == &state_->folders.back(), state_->reads_all, state_->listings));
   std::shared_ptr<const Snapshot> fresh = std::make_shared<Snapshot>(std::move(roots));
   const std::unique_lock lock(state_->mutex);
   state_->snapshot.swap(fresh);

@@ -49,21 +49,23 @@ bool is_public(const std::string& folder) {
   return stat(folder.c_str(), &status) == 0 && (status.st_mode & S_ISVTX) != 0 && (status.st_mode & S_IWOTH) != 0;
 }
 
+Shipped at(const std::string& place) { return {real_path(place), place + ".listings"}; }
+
 }  // namespace
 
 // The nearest folder above this code that is a build folder or a prefix decides, so either can lie inside the other.
-std::string find_shipped_catalog() {
+Shipped find_shipped_catalog() {
   const std::string file = own_file();
   for (std::string folder = file; folder.size() > 1;) {
     folder = folder_of(folder);
     for (const std::string_view place : {build_config::catalog_link, build_config::catalog_in_prefix}) {
       const std::string path = join_path(folder, place);
-      if (is_folder(path) && !is_public(folder)) return real_path(path);
+      if (is_folder(path) && !is_public(folder)) return at(path);
     }
   }
   // For a program that holds the static library and lives elsewhere.
   const std::string configured(build_config::configured_catalog);
-  if (is_folder(configured)) return real_path(configured);
+  if (is_folder(configured)) return at(configured);
   Diagnostic missing{.message = "cannot find the shipped catalogue: no folder above this file has `" +
                                 std::string(build_config::catalog_in_prefix) + "`",
                      .position = {file},

@@ -67,7 +67,11 @@ struct Catalog::Snapshot {
 /// What a user's name for a key, variable or param means in this config. Throws roux::Error.
 Target find_target(const Resolved& resolved, std::string_view name, Arena& arena);
 
-/// The folder of the catalogue that came with this library. Throws roux::Error if there is none.
-std::string find_shipped_catalog();
+struct Shipped {
+  std::string folder;
+  std::string listings;  ///< A file for `Listings`, which may be missing.
+};
+/// The catalogue that came with this library. Throws roux::Error if there is none.
+Shipped find_shipped_catalog();
 
 }  // namespace roux

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <string>
 
 #include "roux/job.hpp"
@@ -37,12 +39,17 @@ roux_status report_exception(roux_error** error) noexcept;
 template <class Action>
 roux_status guarded(roux_error** error, Action action) noexcept {
   if (error != nullptr) *error = nullptr;
+  // Cancelling a thread unwinds it, and glibc aborts if that is caught. So it waits until the call is over.
+  int cancel_state = 0;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+  roux_status status = ROUX_OK;
   try {
     action();
-    return ROUX_OK;
   } catch (...) {
-    return report_exception(error);
+    status = report_exception(error);
   }
+  pthread_setcancelstate(cancel_state, nullptr);
+  return status;
 }
 
 template <class T>

@@ -18,10 +18,14 @@ bool is_recipe_name(std::string_view file_name) {
 
 }  // namespace
 
-Root::Root(std::string path, Reach reach, bool shipped) : path_(std::move(path)), shipped_(shipped) {
-  find_toml_files(path_, reach == Reach::tree, [this](const std::string& folder, std::string_view name) {
-    if (is_recipe_name(name)) add(folder, name);
-  });
+Root::Root(std::string path, Reach reach, bool shipped, const Listings* known)
+    : path_(std::move(path)), shipped_(shipped) {
+  find_toml_files(
+      path_, reach == Reach::tree,
+      [this](const std::string& folder, std::string_view name) {
+        if (is_recipe_name(name)) add(folder, name);
+      },
+      known);
   index();
 }
 

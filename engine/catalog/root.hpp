@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "catalog/document.hpp"
+#include "source/listings.hpp"
 
 namespace roux {
 
@@ -16,7 +17,7 @@ class Root {
   enum class Reach : std::uint8_t { folder, tree };
 
   /// Lists the folder, and throws roux::Error if it cannot.
-  Root(std::string path, Reach reach, bool shipped);
+  Root(std::string path, Reach reach, bool shipped, const Listings* known = nullptr);
   /// Of files that are not on the disk. Their paths are relative to `path`.
   Root(std::string path, const std::vector<FileText>& files, bool shipped);
 

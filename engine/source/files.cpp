@@ -9,22 +9,24 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstdlib>
 #include <memory>
 #include <set>
 #include <system_error>
+#include <thread>
 #include <utility>
 #include <vector>
 
 #include "core/diagnostics.hpp"
 #include "core/limits.hpp"
+#include "source/listings.hpp"
 
 namespace roux {
 namespace {
 
 [[noreturn]] void fail_too_large(const std::string& path, std::size_t most_bytes) {
-  throw Error(fmt::format("the file is larger than the limit of {} MiB", most_bytes / limits::mebibyte),
-              {path});
+  throw Error(fmt::format("the file is larger than the limit of {} MiB", most_bytes / limits::mebibyte), {path});
 }
 
 class Descriptor {
@@ -46,11 +48,23 @@ class Descriptor {
     return status;
   }
 
-  /// The next entries of a folder; empty at its end.
-  std::span<char> list(std::span<char> buffer) const {
-    const ssize_t size = getdents64(descriptor_, buffer.data(), buffer.size());
-    if (size < 0) fail(errno);
-    return buffer.first(static_cast<std::size_t>(size));
+  /// A folder's entries that are not hidden, as Listings has them. It stops once there are more than the limit.
+  std::string list() const {
+    std::string entries;
+    alignas(dirent64) std::array<char, 8192> buffer;  // NOLINT(cppcoreguidelines-init-variables): the kernel fills it
+    for (std::size_t count = 0; count <= limits::entries_in_root;) {
+      const ssize_t size = getdents64(descriptor_, buffer.data(), buffer.size());
+      if (size < 0) fail(errno);
+      if (size == 0) break;
+      for (const char* next = buffer.data(); next < buffer.data() + size;) {
+        const auto* entry = reinterpret_cast<const dirent64*>(next);
+        next += entry->d_reclen;
+        if (entry->d_name[0] == '.') continue;
+        entries.append(1, static_cast<char>(entry->d_type)).append(entry->d_name).append(1, '\0');
+        ++count;
+      }
+    }
+    return entries;
   }
 
   std::string read(std::size_t size) const {
@@ -76,10 +90,13 @@ class Descriptor {
   int descriptor_ = -1;
 };
 
-/// Listing the shipped catalogue is much of a cold start, so this asks the kernel for no more than it must.
 class Walk {
  public:
-  Walk(bool recursive, const FoundFile& found) : recursive_(recursive), found_(found) {}
+  Walk(bool recursive, const FoundFile& found, const Listings* known)
+      : recursive_(recursive), found_(found), known_(known) {}
+
+  /// The folders that were reached without a link.
+  const std::vector<std::string>& visited() const { return visited_; }
 
   /// Real folders go before linked ones, and those in order, so that a file's path never depends on the disk's order.
   void run(const std::string& top) {
@@ -95,29 +112,32 @@ class Walk {
  private:
   /// Only a link can lead to a folder twice, so folders are told apart from the first link on.
   void follow_link() {
-    follows_links_ = true;
-    for (const std::string& folder : std::exchange(visited_, {})) is_new(Descriptor(folder, O_DIRECTORY));
+    if (seen_.empty()) {
+      for (const std::string& folder : visited_) is_new(folder);
+    }
     folders_.push_back(std::move(linked_.extract(linked_.begin()).value()));
   }
 
-  bool is_new(const Descriptor& folder) {
-    const struct stat status = folder.status();
+  bool is_new(const std::string& folder) {
+    const struct stat status = Descriptor(folder, O_DIRECTORY).status();
     return seen_.emplace(status.st_dev, status.st_ino).second;
   }
 
   void visit(const std::string& folder) {
-    const Descriptor listing(folder, O_DIRECTORY);
-    if (follows_links_ && !is_new(listing)) return;
-    if (!follows_links_) visited_.push_back(folder);
-    for (auto entries = listing.list(buffer_); !entries.empty(); entries = listing.list(buffer_)) {
-      while (!entries.empty()) {
-        const auto* entry = reinterpret_cast<const dirent64*>(entries.data());
-        entries = entries.subspan(entry->d_reclen);
-        if (++entries_ > limits::entries_in_root) {
-          throw Error(fmt::format("this root has more than the limit of {} files", limits::entries_in_root), {folder});
-        }
-        if (entry->d_name[0] != '.') sort_out(folder, entry->d_name, entry->d_type);
+    if (seen_.empty()) {
+      visited_.push_back(folder);
+    } else if (!is_new(folder)) {
+      return;
+    }
+    const auto recorded = known_ == nullptr ? std::nullopt : known_->find(folder);
+    const std::string listed = recorded ? "" : Descriptor(folder, O_DIRECTORY).list();
+    for (std::string_view rest = recorded.value_or(listed); rest.size() > 1;) {
+      if (++entries_ > limits::entries_in_root) {
+        throw Error(fmt::format("this root has more than the limit of {} files", limits::entries_in_root), {folder});
       }
+      const std::string_view name = rest.substr(1, rest.find('\0', 1) - 1);
+      sort_out(folder, name, static_cast<unsigned char>(rest[0]));
+      rest.remove_prefix(std::min(name.size() + 2, rest.size()));
     }
   }
 
@@ -135,13 +155,12 @@ class Walk {
 
   bool recursive_;
   const FoundFile& found_;
+  const Listings* known_;
   std::vector<std::string> folders_;
   std::vector<std::string> visited_;
   std::set<std::string> linked_;
-  bool follows_links_ = false;
   std::set<std::pair<dev_t, ino_t>> seen_;
   std::size_t entries_ = 0;
-  alignas(dirent64) std::array<char, 8192> buffer_{};
 };
 
 }  // namespace
@@ -179,8 +198,28 @@ void prepare_text(Source& source, std::size_t most_bytes) {
   }
 }
 
-void find_toml_files(const std::string& folder, bool recursive, const FoundFile& found) {
-  Walk(recursive, found).run(folder);
+void find_toml_files(const std::string& folder, bool recursive, const FoundFile& found, const Listings* known) {
+  Walk(recursive, found, known).run(folder);
+}
+
+std::string record_listings(const std::string& folder, std::vector<std::string>& folders) {
+  using namespace std::chrono;
+  const FoundFile ignore = [](const std::string&, std::string_view) {};
+  Walk walk(true, ignore, nullptr);
+  walk.run(folder);
+  folders = walk.visited();
+  std::string recorded;
+  for (const std::string& path : folders) {
+    const Descriptor listing(path, O_DIRECTORY);
+    const struct stat status = listing.status();
+    // A change within the same tick of the file system's clock would leave the time as it is.
+    const nanoseconds tick = status.st_ctim.tv_nsec == 0 ? milliseconds(2100) : milliseconds(50);
+    const nanoseconds age =
+        system_clock::now().time_since_epoch() - seconds(status.st_ctim.tv_sec) - nanoseconds(status.st_ctim.tv_nsec);
+    std::this_thread::sleep_for(std::min(tick - age, tick));
+    Listings::record(status, listing.list(), recorded);
+  }
+  return recorded;
 }
 
 std::string real_path(const std::string& path) {

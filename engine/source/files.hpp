@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/limits.hpp"
 #include "core/origin.hpp"
@@ -16,11 +17,15 @@ std::string read_file(const std::string& path, std::size_t most_bytes = limits::
 /// Drops a byte-order mark, and refuses text that is too large or not UTF-8.
 void prepare_text(Source& source, std::size_t most_bytes = limits::file_bytes);
 
+class Listings;
 using FoundFile = std::function<void(const std::string& folder, std::string_view name)>;
 
 /// Calls `found` for each `*.toml` in the folder, leaving out hidden files and folders.
 /// Links are followed, and each folder is visited once.
-void find_toml_files(const std::string& folder, bool recursive, const FoundFile& found);
+void find_toml_files(const std::string& folder, bool recursive, const FoundFile& found,
+                     const Listings* known = nullptr);
+/// What `Listings` reads, for the folder and all below it. It adds their paths to `folders`.
+std::string record_listings(const std::string& folder, std::vector<std::string>& folders);
 
 /// Absolute and without links; empty if there is no such file.
 std::string real_path(const std::string& path);
