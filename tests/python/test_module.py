@@ -5,7 +5,6 @@ import threading
 from pathlib import Path
 
 import pytest
-
 import roux
 
 STOCK = "deepseek_v3_pretrain_256gpu_gb300_fp8cs"

@@ -1,5 +1,5 @@
-#include "schema/types.hpp"
 #include "core/text.hpp"
+#include "schema/types.hpp"
 #include "support.hpp"
 
 namespace roux::testing {

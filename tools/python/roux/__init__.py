@@ -215,7 +215,8 @@ class Catalog:
         return Report(report["name"], report["ok"], _diagnostics(report["diagnostics"]), skipped, text)
 
     def explain(self, recipe: Name, key: str | None = None, **request: Any) -> dict[str, Any]:
-        return self.resolve(recipe, **request | {"check": False}).explain(key)
+        request["check"] = False
+        return self.resolve(recipe, **request).explain(key)
 
     def diff(
         self, before: Name | Config, after: Name | Config, *, effective: bool = False, ignore: Iterable[str] = ()
