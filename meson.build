@@ -18,8 +18,10 @@ shared_data = get_option('datadir') / 'roux'
 
 subdir('engine')
 
-install_subdir('recipes.d', install_dir: shared_data)
-install_subdir('schema', install_dir: shared_data)
+# pip puts a wheel's `datadir` at the top of the prefix.
+installed_data = wheel ? get_option('datadir') / 'share/roux' : shared_data
+install_subdir('recipes.d', install_dir: installed_data)
+install_subdir('schema', install_dir: installed_data)
 
 if meson.is_subproject()
   subdir_done()

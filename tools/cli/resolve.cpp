@@ -50,11 +50,11 @@ Status resolve_all(const Catalog& catalog, const Request& request, const Argumen
     for (std::size_t i = next++; i < recipes.size(); i = next++)
       outcomes[i] = resolve_to_file(catalog, recipes[i], request, arguments);
   };
-  // More would only wait for the one folder. Where no thread can be started, a helper runs at `get`.
-  std::vector<std::future<void>> helpers(std::clamp(std::thread::hardware_concurrency(), 1U, 4U) - 1);
-  for (std::future<void>& helper : helpers) helper = std::async(work);
+  // More would only wait for the one folder. Where no thread can be started, a worker runs at `get`.
+  std::vector<std::future<void>> workers(std::clamp(std::thread::hardware_concurrency(), 1U, 4U) - 1);
+  for (std::future<void>& worker : workers) worker = std::async(work);
   work();
-  for (std::future<void>& helper : helpers) helper.get();
+  for (std::future<void>& worker : workers) worker.get();
 
   Status status = done;
   for (const Outcome& outcome : outcomes) {
