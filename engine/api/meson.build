@@ -1,6 +1,6 @@
 # Whatever runs from the build folder finds the checkout's catalogue through this link; see shipped.cpp.
 catalog_link = '.roux-catalog'
-run_command('ln', '-sfn', meson.project_source_root() / 'recipes.d', meson.global_build_root() / catalog_link,
+run_command('ln', '-sfnr', meson.project_source_root() / 'recipes.d', meson.global_build_root() / catalog_link,
   check: true,
 )
 

@@ -4,7 +4,7 @@ unit_tests = executable('unit-tests',
   'resolve_test.cpp', 'schema_test.cpp', 'source_test.cpp', 'support.cpp',
   cpp_args: '-DROUX_EMPTY_ROOT="@0@"'.format(meson.current_source_dir()),
   include_directories: engine_includes,
-  dependencies: [dependency('doctest', include_type: 'system'), header_libraries, yaml, threads],
+  dependencies: [header_libraries, yaml, threads],
   link_with: engine,
   override_options: ['optimization=0'],
 )
