@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "api/state.hpp"
+#include "catalog/locate.hpp"
 #include "check/check.hpp"
 #include "source/files.hpp"
 
@@ -174,7 +175,14 @@ Config Catalog::resolve(std::string_view recipe, const Request& request) const {
 
 Report Catalog::check(std::string_view recipe, const Request& request, const CheckOptions& options) const {
   try {
-    return roux::check(Effective(*snapshot()->resolve(recipe, request)), options);
+    const auto now = snapshot();
+    Plan plan{.roots = now->roots};
+    locate_recipe(plan, recipe);
+    if (plan.recipe->kind != FileKind::layer)
+      return roux::check(Effective(*now->resolve(std::move(plan), request)), options);
+    // A layer has no config to run rules on, but a hook that checks each edited file will name it.
+    make_plan(plan, {});
+    return {.name = std::string(plan.recipe->name), .diagnostics = plan.errors};
   } catch (const Error& error) {
     return failed_report(recipe, error);
   }

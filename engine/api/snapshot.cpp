@@ -79,7 +79,7 @@ std::shared_ptr<const Resolved> Catalog::Snapshot::resolve(std::string_view reci
 std::shared_ptr<const Resolved> Catalog::Snapshot::resolve(Plan plan, const Request& request, Mode mode) const {
   Diagnostics errors;
   auto document = start_request(request);
-  plan.roots = roots;
+  if (!plan.roots) plan.roots = roots;
   auto built = build_plan(
       std::move(plan), [](Plan&) {}, document, mode == Mode::tolerant, errors);
   return apply(std::move(built), request, std::move(document), mode == Mode::tolerant, errors);

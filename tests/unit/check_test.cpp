@@ -80,6 +80,12 @@ TEST_CASE("a check of everything finds mistakes in files that no recipe uses") {
   CHECK(found == Has{"x → y → x"});
 }
 
+TEST_CASE("a layer can be checked by itself") {
+  const Catalog catalog = catalog_of({{"x.toml", "kind = 'layer'\n[overrides]\nrng.sed = 1"}});
+  CHECK(catalog.check("hsdp").ok());
+  CHECK(catalog.check("x").bad_input());
+}
+
 TEST_CASE("a layout past the limit is refused at its position") {
   const Report report = catalog_of({}).check(deepseek, {.set = {{"model.pipeline_model_parallel_layout", "t*999999"}}});
   CHECK(render(report.diagnostics) == Has{"<request>:1:7: error"});
