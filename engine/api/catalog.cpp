@@ -10,7 +10,9 @@
 
 #include "api/state.hpp"
 #include "catalog/locate.hpp"
+#include "catalog/replaceable.hpp"
 #include "check/check.hpp"
+#include "job/site.hpp"
 #include "source/files.hpp"
 
 namespace roux {
@@ -52,11 +54,14 @@ std::shared_ptr<Root> open_root(const std::string& folder, bool shipped, bool sn
   return root;
 }
 
-/// Calls `visit(document, root, shadowed)` for each file, by name and then by root.
-template <class Visit>
-void for_each_file(const Roots& roots, std::string_view glob, Visit visit) {
+bool any_root(std::size_t /*root*/) { return true; }
+
+/// Calls `visit(document, root, shadowed)` for each file of the roots that it `covers`, by name and then by root.
+template <class Covers, class Visit>
+void for_each_file(const Roots& roots, std::string_view glob, Covers covers, Visit visit) {
   std::vector<std::pair<std::string_view, std::size_t>> names;
   for (std::size_t root = 0; root < roots.list.size(); ++root) {
+    if (!covers(root)) continue;
     for (const std::string_view name : roots.list[root]->names()) {
       if (glob == "*" || matches_glob(glob, name)) names.emplace_back(name, root);
     }
@@ -69,7 +74,7 @@ void for_each_file(const Roots& roots, std::string_view glob, Visit visit) {
   }
 }
 
-FileInfo info_of(const Document& file, std::size_t root, bool shadowed) {
+FileInfo info_of(const Document& file, std::size_t root, bool shadowed, bool named) {
   return {std::string(file.name),
           file.source.path,
           file.kind,
@@ -77,11 +82,42 @@ FileInfo info_of(const Document& file, std::size_t root, bool shadowed) {
           std::string(file.known_issue.name),
           root,
           shadowed,
-          {}};
+          named};
 }
+
+/// The shipped recipes have no lints, so they are spared the time.
+bool has_users_files(const Plan& plan) { return !is_shipped(*plan.recipe) || plan.request_begin < plan.steps.size(); }
 
 Report failed_report(std::string_view name, const Error& error) {
   return {.name = std::string(name), .diagnostics = error.diagnostics()};
+}
+
+/// A layer or site has no config to run rules on, but a hook that checks each edited file will name it.
+Report check_without_config(Plan plan, const Request& request) {
+  const Document& file = *plan.recipe;
+  if (request.asks_for_changes()) {
+    fail({&file.source},
+         fmt::format("`{}` is a {}, which has no config for a request to change", file.name,
+                     file.is_site ? "site" : "layer"),
+         file.is_site ? "" : fmt::format("name a recipe, and add --layer {}", file.name));
+  }
+  if (file.is_site) {
+    Site::parse(file.source.text, file.source.path);
+  } else {
+    make_plan(plan, {});
+  }
+  return {.name = std::string(file.name), .diagnostics = plan.errors};
+}
+
+void check_sites(const Root& root, std::vector<Report>& reports) {
+  for (const std::string_view name : root.names()) {
+    try {
+      const auto sites = root.find_sites(name);
+      if (std::ranges::any_of(sites, &Document::is_site)) open_site(sites);
+    } catch (const Error& error) {
+      reports.push_back(failed_report(name, error));
+    }
+  }
 }
 
 void weigh_known_issue(const Document& recipe, Report& report) {
@@ -99,6 +135,7 @@ void weigh_known_issue(const Document& recipe, Report& report) {
 struct Catalog::State {
   /// Fixed when the catalogue is opened, so that a reload reads the same folders.
   std::vector<std::string> folders;
+  std::vector<bool> named;
   std::string listings;
   bool reads_all = false;
   std::mutex reloading;
@@ -109,6 +146,7 @@ struct Catalog::State {
     auto roots = std::make_shared<Roots>(others);
     auto state = std::make_unique<State>();
     state->folders = folders;
+    state->named = named;
     state->folders[0] = first->path();
     state->reads_all = reads_all;
     roots->list[0] = std::move(first);
@@ -121,6 +159,10 @@ Catalog::Catalog(const CatalogOptions& options) : state_(std::make_unique<State>
   const Shipped shipped =
       options.shipped.empty() ? find_shipped_catalog() : Shipped{without_final_slashes(options.shipped)};
   state_->folders = folders_of(options, shipped.folder);
+  for (const std::string& folder : state_->folders) {
+    state_->named.push_back(std::ranges::any_of(
+        options.roots, [&](const std::string& given) { return without_final_slashes(given) == folder; }));
+  }
   // A snapshot reads every file, beside which listing the folders costs little.
   if (!options.snapshot) state_->listings = shipped.listings;
   // A long-running host may change its working directory before it reloads.
@@ -166,7 +208,7 @@ Config Catalog::resolve(std::string_view recipe, const Request& request) const {
   auto state = std::make_shared<Config::State>();
   state->resolved = snapshot()->resolve(recipe, request);
   if (request.check) {
-    Report report = roux::check(Effective(*state->resolved), {.lints = false});
+    Report report = roux::check(Effective(*state->resolved), {.lints = has_users_files(state->resolved->plan())});
     if (!report.ok()) throw Error(std::move(report.diagnostics));
     state->warnings = std::move(report.diagnostics);
   }
@@ -177,22 +219,24 @@ Report Catalog::check(std::string_view recipe, const Request& request, const Che
   try {
     const auto now = snapshot();
     Plan plan{.roots = now->roots};
-    locate_recipe(plan, recipe);
-    if (plan.recipe->kind != FileKind::layer)
-      return roux::check(Effective(*now->resolve(std::move(plan), request)), options);
-    // A layer has no config to run rules on, but a hook that checks each edited file will name it.
-    make_plan(plan, {});
-    return {.name = std::string(plan.recipe->name), .diagnostics = plan.errors};
+    locate_recipe(plan, recipe, true);
+    if (plan.recipe->kind == FileKind::layer || plan.recipe->is_site)
+      return check_without_config(std::move(plan), request);
+    return roux::check(Effective(*now->resolve(std::move(plan), request)), options);
   } catch (const Error& error) {
     return failed_report(recipe, error);
   }
 }
 
-std::vector<Report> Catalog::check_all(const Request& request) const {
+std::vector<Report> Catalog::check_all(const Request& asked, Scope scope) const {
   const auto now = snapshot();
+  const bool all_roots = scope == Scope::all_roots || std::ranges::count(state_->named, true) == 0;
+  const auto covers = [&](std::size_t root) { return all_roots || state_->named[root]; };
+  Request request = asked;
+  request.history = false;
   std::vector<Report> reports;
   std::vector<const Document*> others;
-  for_each_file(*now->roots, "*", [&](const Document& file, std::size_t root, bool shadowed) {
+  for_each_file(*now->roots, "*", covers, [&](const Document& file, std::size_t root, bool shadowed) {
     try {
       now->roots->find(file.name, root, {});
       if (file.kind != FileKind::recipe || shadowed) return others.push_back(&file);
@@ -209,15 +253,28 @@ std::vector<Report> Catalog::check_all(const Request& request) const {
     if (!mistakes[i].empty())
       reports.push_back({.name = std::string(others[i]->name), .diagnostics = std::move(mistakes[i])});
   }
+  for (std::size_t root = 0; root < now->roots->list.size(); ++root) {
+    if (covers(root)) check_sites(*now->roots->list[root], reports);
+  }
   return reports;
+}
+
+void Catalog::check_replaceable(const std::string& path) const { roux::check_replaceable(*snapshot()->roots, path); }
+
+FileInfo Catalog::file(std::string_view name) const {
+  const auto now = snapshot();
+  Plan plan{.roots = now->roots};
+  locate_recipe(plan, name);
+  const std::size_t root = now->roots->index_of(plan.recipe->root);
+  return info_of(*plan.recipe, root, false, plan.roots == now->roots && state_->named[root]);
 }
 
 std::vector<std::string> Catalog::roots() const { return state_->folders; }
 
 std::vector<FileInfo> Catalog::recipes(std::string_view glob) const {
   std::vector<FileInfo> files;
-  for_each_file(*snapshot()->roots, glob, [&](const Document& file, std::size_t root, bool shadowed) {
-    if (file.kind == FileKind::recipe && !shadowed) files.push_back(info_of(file, root, shadowed));
+  for_each_file(*snapshot()->roots, glob, any_root, [&](const Document& file, std::size_t root, bool shadowed) {
+    if (file.kind == FileKind::recipe && !shadowed) files.push_back(info_of(file, root, shadowed, state_->named[root]));
   });
   return files;
 }
@@ -225,8 +282,8 @@ std::vector<FileInfo> Catalog::recipes(std::string_view glob) const {
 std::vector<FileInfo> Catalog::files() const {
   const auto now = snapshot();
   std::vector<FileInfo> files;
-  for_each_file(*now->roots, "*", [&](const Document& file, std::size_t root, bool shadowed) {
-    files.push_back(info_of(file, root, shadowed));
+  for_each_file(*now->roots, "*", any_root, [&](const Document& file, std::size_t root, bool shadowed) {
+    files.push_back(info_of(file, root, shadowed, state_->named[root]));
     for (const Link& link : file.links) {
       files.back().links.push_back({std::string(name_of(link.relation)), std::string(link.name), {}});
       try {

@@ -5,9 +5,11 @@
 #include <xxhash.h>
 
 #include <array>
+#include <set>
 
 #include "api/recipes.hpp"
 #include "api/state.hpp"
+#include "catalog/replaceable.hpp"
 #include "check/check.hpp"
 #include "core/json.hpp"
 #include "emit/emit.hpp"
@@ -19,11 +21,11 @@ namespace {
 /// The values with each secret masked, for the tables that reports show.
 Value masked_table(View view, Arena& arena) {
   std::vector<Value> values(view.values.begin(), view.values.end());
-  for (Slot slot = 0; slot < schema.config_end; ++slot) values[slot] = view.shown(slot, values[slot]);
+  for (Slot slot = 0; slot < schema.config_end; ++slot) values[slot] = view.resolved->shown(slot, values[slot]);
   const auto top = arena.copy(as_table({view.resolved, values}, arena).as_table());
   const auto variables = arena.copy(view.resolved->environment.as_table());
   for (Member& variable : variables)
-    variable.value = view.shown(view.resolved->variables.at(variable.key), variable.value);
+    variable.value = view.resolved->shown(view.resolved->variables.at(variable.key), variable.value);
   std::ranges::find(top, environment_section, &Member::key)->value = Value::table(variables.data(), variables.size());
   return Value::table(top.data(), top.size());
 }
@@ -85,13 +87,13 @@ Value Config::get_masked(std::string_view name) const {
   Arena arena;
   const Target target = find_target(*state_->resolved, name, arena);
   if (is_section(target)) return state_->tables().masked_tree[schema.keys[target.slot].name];
-  return state_->view().shown(state_->resolved->slot_of(target), state_->view().get(target));
+  return state_->view().shown(target);
 }
 
 std::string Config::emit(Format format) const {
   const View view = state_->view();
   switch (format) {
-    case Format::toml: return flat_recipe(view, state_->started());
+    case Format::toml: return sign_as_generated(flat_recipe(view, state_->started()));
     case Format::bridge: return emit_bridge(view);
     case Format::env: return emit_environment(view);
     default: return emit_json(view);
@@ -102,6 +104,29 @@ std::string Config::fingerprint() const {
   const std::string text = emit_json(state_->view());
   const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::string Config::job_fingerprint() const {
+  std::string text;
+  state_->view().for_each_param([&](std::string_view name, Slot slot) {
+    if (slot < schema.params_end && schema.keys[slot].is(Key::headline))
+      text += fmt::format("{}={}\n", name, state_->resolved->values[slot].json());
+  });
+  return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
+}
+
+bool Config::holds_secret() const {
+  const Resolved& resolved = *state_->resolved;
+  for (Slot slot = 0; slot < resolved.values.size(); ++slot) {
+    if (resolved.is_secret(slot)) return true;
+  }
+  return false;
+}
+
+std::vector<std::string> Config::files() const {
+  std::set<std::string> paths;
+  for (const Step& step : state_->resolved->plan().steps) paths.insert(step.document->source.path);
+  return {paths.begin(), paths.end()};
 }
 
 Report Config::check(const CheckOptions& options) const { return roux::check(state_->started(), options); }

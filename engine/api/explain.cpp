@@ -18,11 +18,13 @@ Position position_of(const Entry* entry) { return entry == nullptr ? Position() 
 
 /// A formula that mentions a secret may spell it out.
 std::string shown_formula(const Resolved& resolved, Formula formula) {
-  bool secret = false;
   if (!formula) return {};
+  bool secret = schema.secrets.find_in(formula.text) != std::string_view::npos;
   for_each_name(*formula.root, [&](const Expr& name) {
-    secret = secret || (name.op != Op::term &&
-                        (is_secret(schema, target_of(name)) || resolved.is_secret(resolved.slot_of(target_of(name)))));
+    if (name.op == Op::term) return;
+    const Slot slot = resolved.slot_of(target_of(name));
+    secret = secret || (slot == no_slot || !resolved.values[slot].is_set() ? has_secret_name(schema, target_of(name))
+                                                                           : resolved.is_secret(slot));
   });
   return std::string(secret ? masked.as_text() : formula.text);
 }
@@ -36,7 +38,7 @@ std::vector<Explanation::Input> inputs_of(const Resolved& resolved, const Entry&
     std::string key = name_of(schema, target);
     // Its own key it reads from the write before, which the history shows.
     if (slot == entry.slot || std::ranges::find(inputs, key, &Explanation::Input::key) != inputs.end()) return;
-    inputs.push_back({std::move(key), view.shown(slot, or_null(view.get(target))), position_of(resolved.winner(slot))});
+    inputs.push_back({std::move(key), or_null(view.shown(target)), position_of(resolved.winner(slot))});
   });
   return inputs;
 }
@@ -44,12 +46,13 @@ std::vector<Explanation::Input> inputs_of(const Resolved& resolved, const Entry&
 Explanation::Write describe(const Resolved& resolved, const Entry& entry) {
   const Write& write = *entry.write;
   const Document* file = resolved.file_of(entry);
-  const bool secret = resolved.is_secret(entry.slot);
+  const bool secret = entry.result.is_absent() ? has_secret_name(schema, write.target)
+                                               : resolved.is_secret(entry.slot, entry.result, write.target.path);
   const bool computed = write.formula || write.action == Action::scale;
   Explanation::Write made{name_of(write.action), name_of(schema, write.target), write.origin.position(),
                           file == nullptr ? "request" : std::string(file->name)};
   if (write.action != Action::unset)
-    made.value = as_written(resolved).shown(entry.slot, computed ? entry.result : write.value);
+    made.value = resolved.shown(entry.slot, computed ? entry.result : write.value, write.target.path);
   if (write.formula) made.formula = secret ? std::string(masked.as_text()) : shown_formula(resolved, write.formula);
   if (write.formula && !secret && !entry.result.is_absent()) made.inputs = inputs_of(resolved, entry);
   if (file != nullptr) made.when = shown_formula(resolved, file->when);
@@ -65,12 +68,11 @@ void add_startup(const Effective& effective, Slot slot, Explanation& into) {
                             std::string(schema.keys[slot].name),
                             {},
                             std::string(change.step->id),
-                            view.shown(slot, change.after),
+                            effective.resolved.shown(slot, change.after),
                             std::string(change.assignment->formula.text)};
     made.when = change.step->when.text;
     if (const Slot governor = change.assignment->governor; governor != no_slot) {
-      made.inputs.push_back({std::string(schema.keys[governor].name),
-                             view.shown(governor, or_null(view.values[governor])),
+      made.inputs.push_back({std::string(schema.keys[governor].name), or_null(view.shown({.slot = governor})),
                              position_of(effective.resolved.winner(governor))});
     }
     into.startup.push_back(std::move(made));
@@ -89,7 +91,7 @@ Explanation Config::explain(std::string_view name) const {
   if (slot == no_slot) return made;
   const Section* section = schema.section_of(slot);
   const bool whole_section = section != nullptr && section->slot == slot;
-  made.value = whole_section ? get_masked(name) : view.shown(slot, view.get(target));
+  made.value = whole_section ? get_masked(name) : view.shown(target);
   if (slot < schema.keys.size()) made.doc = schema.keys[slot].doc;
   if (const Class* of = section != nullptr && !whole_section ? view.class_of(*section) : nullptr;
       of != nullptr && slot != section->class_slot) {
@@ -105,7 +107,7 @@ Explanation Config::explain(std::string_view name) const {
   }
   if (whole_section) return made;
   const Effective& effective = state_->started();
-  made.effective = view.shown(slot, effective.view().get(target));
+  made.effective = effective.view().shown(target);
   add_startup(effective, slot, made);
   return made;
 }
@@ -118,7 +120,8 @@ Lineage Config::lineage() const {
     made.steps.push_back({std::string(file.name), file.source.path, file.kind, std::string(file.description),
                           step.link == nullptr ? "" : std::string(name_of(step.link->relation)),
                           step.parent == Step::none ? -1 : static_cast<int>(step.parent),
-                          shown_formula(resolved, file.when), resolved.applies[made.steps.size()], file.writes.size()});
+                          shown_formula(resolved, file.when), resolved.applies[made.steps.size()], file.writes.size(),
+                          step.skipped});
   }
   made.request = request_options(*resolved.inputs.request);
   return made;

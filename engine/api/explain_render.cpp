@@ -89,9 +89,10 @@ std::string Lineage::text() const {
   for (const Step& step : steps) {
     std::string role = step.relation.empty() ? std::string(name_of(step.kind)) : step.relation;
     if (step.parent >= 0) role += " of " + printable(steps[static_cast<std::size_t>(step.parent)].name);
-    out += fmt::format("{:3}. {}  ({}; {})\n", ++number, printable(step.name),
-                       replace_all(role, "alias_of of", "alias_of in"),
-                       step.applied ? counted(step.writes, "write") : "not applied");
+    out += fmt::format(
+        "{:3}. {}  ({}; {})\n", ++number, printable(step.name), replace_all(role, "alias_of of", "alias_of in"),
+        step.applied ? counted(step.writes, "write")
+                     : (step.skipped ? "skipped, as it is applied already and still stands" : "not applied"));
     if (!step.description.empty()) out += "     " + printable(step.description) + '\n';
     if (!step.when.empty()) out += "     when " + one_line(step.when) + '\n';
     out += "     " + printable(step.file) + '\n';
@@ -112,6 +113,7 @@ std::string Lineage::json() const {
     if (!step.relation.empty()) json.field("relation", step.relation);
     if (step.parent >= 0) json.field("parent", Value::integer(step.parent));
     if (!step.when.empty()) json.field("when", step.when);
+    if (step.skipped) json.flag("skipped", true);
     json.flag("applied", step.applied).field("writes", Value::integer(static_cast<std::int64_t>(step.writes))).end();
   }
   return json.end().texts("request", request).end().finish();

@@ -11,10 +11,7 @@ class MaskedEvaluator : public Evaluator {
   MaskedEvaluator(View view, Workspace& workspace) : Evaluator(workspace), view_(view) {}
 
  private:
-  Value read(const Expr& name) override {
-    const Target target = target_of(name);
-    return or_null(view_.shown(view_.resolved->slot_of(target), view_.get(target)));
-  }
+  Value read(const Expr& name) override { return or_null(view_.shown(target_of(name))); }
 
   View view_;
 };

@@ -29,7 +29,7 @@ struct Version {
     if (file == nullptr) return;
     try {
       catalog.roots->find(file->name, 0, {});
-      resolved = catalog.resolve({.recipe = file}, {});
+      resolved = catalog.resolve({.recipe = file}, {.history = false});
     } catch (const Error& error) {
       errors = error.diagnostics();
     }
@@ -44,21 +44,8 @@ struct Version {
 };
 
 /// Configs are let go one by one, so that memory follows the changes and not the catalogue.
-Value keep(Value value, Arena& arena) {
-  if (value.is_text()) return make_text(arena, value.as_text());
-  if (value.is_list()) {
-    const auto items = arena.copy(value.as_list());
-    for (Value& item : items) item = keep(item, arena);
-    return Value::list(items);
-  }
-  if (!value.is_table()) return value;
-  const auto members = arena.copy(value.as_table());
-  for (Member& member : members) member = {arena.text(member.key), keep(member.value, arena)};
-  return Value::table(members.data(), members.size());
-}
-
 std::vector<Change> keep(std::vector<Change> changes, Arena& arena) {
-  const auto own = [&](Value& value) { value = keep(value, arena); };
+  const auto own = [&](Value& value) { value = copy_value(value, arena); };
   for (Change& change : changes) {
     own(change.before);
     own(change.after);
@@ -134,12 +121,11 @@ const std::vector<std::string>& Impact::removed() const { return state_->removed
 const std::vector<Impact::Broken>& Impact::broken() const { return state_->broken; }
 const std::vector<std::string>& Impact::repaired() const { return state_->repaired; }
 
+bool Impact::Changed::changes_job() const { return !changes.empty() || std::ranges::any_of(params, &Change::headline); }
+
 bool Impact::differs() const {
-  const auto matters = [](const Changed& each) {
-    return !each.changes.empty() || std::ranges::any_of(each.params, &Change::headline);
-  };
-  return std::ranges::any_of(changed(), matters) || !added().empty() || !removed().empty() || !broken().empty() ||
-         !repaired().empty();
+  return std::ranges::any_of(changed(), &Changed::changes_job) || !added().empty() || !removed().empty() ||
+         !broken().empty() || !repaired().empty();
 }
 
 }  // namespace roux

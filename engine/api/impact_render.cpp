@@ -65,8 +65,7 @@ std::vector<Group> group_faults(const Impact& impact) {
 }
 
 std::string tally(const Impact& impact) {
-  const auto changed =
-      std::ranges::count_if(impact.changed(), [](const Impact::Changed& each) { return !each.changes.empty(); });
+  const auto changed = std::ranges::count_if(impact.changed(), &Impact::Changed::changes_job);
   if (changed == 0 && !impact.differs()) return "No recipe changes.";
   return fmt::format("{} changed, {} added, {} removed, {} newly broken.",
                      counted(static_cast<std::size_t>(changed), "recipe"), impact.added().size(),

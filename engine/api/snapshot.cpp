@@ -4,6 +4,7 @@
 #include "api/state.hpp"
 #include "catalog/locate.hpp"
 #include "catalog/request.hpp"
+#include "check/check.hpp"
 
 namespace roux {
 namespace {
@@ -11,12 +12,26 @@ namespace {
 /// Bounds the memory of the plans that a snapshot keeps.
 constexpr std::size_t most_steps_kept = 500'000;
 
+void check_plan(const std::shared_ptr<Plan>& plan, Diagnostics& errors) {
+  check_aliases(plan, errors);
+  if (errors.empty()) check_labels(plan, errors);
+}
+
+void make_plan_by_shortcut(Plan& plan, std::span<const RequestedLayer> layers, Shortcuts* shortcuts) {
+  const Plan* shortcut = shortcuts == nullptr ? nullptr : shortcuts->find(*plan.recipe);
+  make_plan(plan, layers, shortcut);
+  if (shortcut == nullptr || !has_layer_with_base(plan)) return;
+  plan = {plan.roots, plan.owned, plan.recipe};
+  make_plan(plan, layers);
+}
+
 /// Null, with the errors added, if there is no plan to be had. Errors in the request are found all the same.
 template <class Locate>
 std::shared_ptr<const Plan> build_plan(Plan given, Locate locate, const std::shared_ptr<Document>& request,
-                                       bool tolerant, Diagnostics& errors) {
+                                       bool tolerant, Shortcuts* shortcuts, Diagnostics& errors) {
   const auto plan = std::make_shared<Plan>(std::move(given));
   try {
+    const Roots* own_roots = plan->roots.get();
     locate(*plan);
     if (plan->recipe->kind == FileKind::layer) {
       fail({&plan->recipe->source},
@@ -33,10 +48,10 @@ std::shared_ptr<const Plan> build_plan(Plan given, Locate locate, const std::sha
       }
     }
     if (!layers.empty()) plan->owned.push_back(request);
-    make_plan(*plan, layers);
+    make_plan_by_shortcut(*plan, layers, plan->roots.get() == own_roots ? shortcuts : nullptr);
     errors.add(plan->errors);
     if (layers.size() != request->links.size()) return nullptr;
-    check_aliases(plan, errors);
+    check_plan(plan, errors);
     return plan;
   } catch (const Error& error) {
     errors.add(error.diagnostics());
@@ -54,6 +69,9 @@ std::shared_ptr<const Resolved> apply(std::shared_ptr<const Plan> plan, const Re
 
 }  // namespace
 
+Catalog::Snapshot::Snapshot(std::shared_ptr<const Roots> given)
+    : roots(std::move(given)), shortcuts_(roots, check_plan) {}
+
 std::shared_ptr<const Resolved> Catalog::Snapshot::resolve(std::string_view recipe, const Request& request,
                                                            Mode mode) const {
   Diagnostics errors;
@@ -66,8 +84,9 @@ std::shared_ptr<const Resolved> Catalog::Snapshot::resolve(std::string_view reci
   }
   if (!plan) {
     plan = build_plan(
-        {.roots = roots}, [&](Plan& made) { locate_recipe(made, recipe); }, document, mode == Mode::tolerant, errors);
-    if (keepable && errors.empty()) {
+        {.roots = roots}, [&](Plan& made) { locate_recipe(made, recipe); }, document, mode == Mode::tolerant,
+        request.history ? nullptr : &shortcuts_, errors);
+    if (keepable && errors.empty() && plan->inherited == 0) {
       const std::unique_lock lock(mutex_);
       if (steps_kept_ + plan->steps.size() <= most_steps_kept && plans_.emplace(recipe, plan).second)
         steps_kept_ += plan->steps.size();
@@ -81,7 +100,7 @@ std::shared_ptr<const Resolved> Catalog::Snapshot::resolve(Plan plan, const Requ
   auto document = start_request(request);
   if (!plan.roots) plan.roots = roots;
   auto built = build_plan(
-      std::move(plan), [](Plan&) {}, document, mode == Mode::tolerant, errors);
+      std::move(plan), [](Plan&) {}, document, mode == Mode::tolerant, request.history ? nullptr : &shortcuts_, errors);
   return apply(std::move(built), request, std::move(document), mode == Mode::tolerant, errors);
 }
 

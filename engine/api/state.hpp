@@ -5,6 +5,7 @@
 #include <shared_mutex>
 #include <unordered_map>
 
+#include "catalog/shortcuts.hpp"
 #include "check/effective.hpp"
 #include "roux/catalog.hpp"
 
@@ -39,7 +40,7 @@ struct Config::State {
 
 /// The roots at one time, and the plans made from them so far.
 struct Catalog::Snapshot {
-  explicit Snapshot(std::shared_ptr<const Roots> given) : roots(std::move(given)) {}
+  explicit Snapshot(std::shared_ptr<const Roots> given);
 
   enum class Mode : std::uint8_t {
     normal,
@@ -62,6 +63,7 @@ struct Catalog::Snapshot {
   mutable std::shared_mutex mutex_;
   mutable std::unordered_map<std::string, std::shared_ptr<const Plan>, Hash, std::equal_to<>> plans_;
   mutable std::size_t steps_kept_ = 0;
+  mutable Shortcuts shortcuts_;
 };
 
 /// What a user's name for a key, variable or param means in this config. Throws roux::Error.

@@ -144,7 +144,7 @@ class BridgeCompiler {
                    node,
                    fmt::format("Bridge reads `{}` {} `{}.{}`", node.key,
                                level == Placement::nested ? "outside" : "under", section.name, of->nested_key));
-      } else {
+      } else if (!schema.keys[slot].is(Key::transient)) {
         add({.slot = slot}, node.value, node);
       }
     }
@@ -167,7 +167,7 @@ void compile_bridge_yaml(Document& document) {
   document.format = Document::Format::yaml;
   try {
     prepare_text(document.source);
-    BridgeCompiler(document).compile(parse_yaml(document.source, document.arena));
+    BridgeCompiler(document).compile(parse_yaml(document.source, document.arena, schema.integer_keys));
   } catch (const Error& error) {
     document.errors = error.diagnostics();
     document.usable = false;

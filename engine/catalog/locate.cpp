@@ -12,7 +12,7 @@ const Document* find_by_real_path(const Root& root, std::string_view name, const
   return found.size() == 1 && real_path(found[0]->source.path) == real ? found[0] : nullptr;
 }
 
-const Document& load_toml(Plan& plan, const std::string& path) {
+const Document& load_toml(Plan& plan, const std::string& path, bool may_be_site = false) {
   const std::string real = real_path(path);
   const std::string_view name = stem_of(path);
   // A file that a root holds stays that root's file; loaded twice, it would apply twice.
@@ -23,7 +23,8 @@ const Document& load_toml(Plan& plan, const std::string& path) {
   if (real.empty() || is_folder(path)) read_file(path);
   auto beside = std::make_shared<Root>(std::string(folder_of(path)), Root::Reach::folder, false);
   beside->add_hidden(std::string_view(path).substr(path.rfind('/') + 1));
-  const auto found = beside->find(name);
+  auto found = beside->find(name);
+  if (found.empty() && may_be_site) found = beside->find_sites(name);
   if (found.empty()) throw Error("this is a site file, not a recipe", {path});
   auto roots = std::make_shared<Roots>(*plan.roots);
   roots->list.insert(roots->list.begin(), std::move(beside));
@@ -39,12 +40,15 @@ const Document& load_yaml(Plan& plan, const std::string& path) {
   return *document;
 }
 
-const Document& find_by_name(const Roots& roots, std::string_view typed) {
+const Document& find_by_name(const Roots& roots, std::string_view typed, bool may_be_site) {
   constexpr std::string_view function_suffix = "_config";
   const std::string_view bare =
       typed.substr(0, typed.size() - (typed.ends_with(function_suffix) ? function_suffix.size() : 0));
   for (const std::string_view name : {typed, bare}) {
     if (const Document* found = roots.find(name, 0, {})) return *found;
+  }
+  for (const auto& root : roots.list) {
+    if (const auto sites = root->find_sites(typed); may_be_site && !sites.empty()) return *sites[0];
   }
   const bool like_a_path = typed.find('/') != std::string_view::npos;
   fail({}, fmt::format("there is no recipe named `{}`", shorten(typed)),
@@ -56,11 +60,12 @@ const Document& find_by_name(const Roots& roots, std::string_view typed) {
 bool is_yaml_path(std::string_view typed) { return has_extension(typed, ".yaml") || has_extension(typed, ".yml"); }
 bool is_toml_path(std::string_view typed) { return has_extension(typed, ".toml"); }
 
-void locate_recipe(Plan& plan, std::string_view typed) {
+void locate_recipe(Plan& plan, std::string_view typed, bool may_be_site) {
   if (is_yaml_path(typed)) {
     plan.recipe = &load_yaml(plan, std::string(typed));
   } else {
-    plan.recipe = is_toml_path(typed) ? &load_toml(plan, std::string(typed)) : &find_by_name(*plan.roots, typed);
+    plan.recipe = is_toml_path(typed) ? &load_toml(plan, std::string(typed), may_be_site)
+                                      : &find_by_name(*plan.roots, typed, may_be_site);
   }
 }
 

@@ -11,7 +11,7 @@ bool is_yaml_path(std::string_view typed);
 bool is_toml_path(std::string_view typed);
 
 /// Sets `plan.recipe` from a name, Bridge's function name or a path. A path adds its folder to `plan.roots`.
-void locate_recipe(Plan& plan, std::string_view typed);
+void locate_recipe(Plan& plan, std::string_view typed, bool may_be_site = false);
 /// The layer that a request names, by name or by path.
 const Document& locate_layer(Plan& plan, const Document& request, const Link& link);
 

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <optional>
+#include <set>
 #include <unordered_map>
 
 #include "catalog/graph.hpp"
+#include "catalog/written_keys.hpp"
 #include "core/limits.hpp"
 
 namespace roux {
@@ -32,31 +34,9 @@ std::vector<Note> describe_chain(std::uint32_t from, Hop hop) {
   return chain;
 }
 
-/// `document_of` gives a vertex's file.
-template <class DocumentOf>
-Diagnostic describe_cycle(const std::vector<std::uint32_t>& cycle, DocumentOf document_of) {
-  std::string names;
-  std::vector<Note> notes;
-  Origin closing;
-  for (std::size_t i = 0; i < cycle.size(); ++i) {
-    const Document& from = *document_of(cycle[i]);
-    const Document& to = *document_of(cycle[(i + 1) % cycle.size()]);
-    const auto link = std::ranges::find(from.links, to.name, &Link::name);
-    names += fmt::format("{} → ", from.name);
-    closing = link->origin;
-    if (notes.size() < 20)
-      notes.push_back(
-          {closing.position(), fmt::format("`{}` names `{}` in {}", from.name, to.name, name_of(link->relation))});
-  }
-  Diagnostic error =
-      make_diagnostic(closing, fmt::format("the files form a cycle: {}{}", names, document_of(cycle[0])->name));
-  error.notes = std::move(notes);
-  return error;
-}
-
 class Planner {
  public:
-  explicit Planner(Plan& plan) : plan_(plan) {}
+  Planner(Plan& plan, const Plan* shortcut) : plan_(plan), shortcut_(shortcut) {}
 
   void run(std::span<const RequestedLayer> layers) {
     vertex_of(*plan_.recipe, nullptr, Step::none);
@@ -82,7 +62,18 @@ class Planner {
     const Document* document;
     const Link* link;  ///< The first mention found, and the vertex that holds it.
     std::uint32_t parent;
-    bool applied = false;
+    /// The number of steps when it was last applied or seen to stand; none before it is first applied.
+    std::uint32_t stood_at = Step::none;
+    std::unique_ptr<WrittenKeys> keys = {};  ///< Made when first needed.
+  };
+
+  /// Steps, one of which has to apply. Empty stands for "always".
+  using Causes = std::vector<std::uint32_t>;
+
+  /// One application of a file. The steps know theirs, so that a write can be traced to the layers around it.
+  struct Application {
+    std::uint32_t vertex;
+    std::uint32_t outer;
   };
 
   /// A file that is being expanded.
@@ -91,6 +82,10 @@ class Planner {
     const Link* link;
     std::uint32_t begin;
     std::size_t first_child;  ///< In `children_`.
+    std::uint32_t application;
+    Causes only_after;
+    /// For a layer: when each of its bases applies again, the nearest last. Those not listed still stand.
+    std::optional<std::vector<Causes>> bases = {};
     std::size_t next_link = 0;
     std::uint32_t own_step = Step::none;
   };
@@ -110,8 +105,18 @@ class Planner {
     }
   }
 
+  bool takes_shortcut(std::uint32_t vertex) const {
+    return shortcut_ != nullptr && vertices_[vertex].document == shortcut_->recipe;
+  }
+
   void follow_links(std::uint32_t vertex) {
     const Document& document = *vertices_[vertex].document;
+    if (takes_shortcut(vertex)) {
+      report(vertex, shortcut_->errors);
+      usable_ = usable_ && !shortcut_->steps.empty();
+      edges_.emplace_back();
+      return;
+    }
     report(vertex, document.errors);
     usable_ = usable_ && document.usable;
     std::vector<std::uint32_t>& targets = edges_.emplace_back();
@@ -132,7 +137,7 @@ class Planner {
     std::vector<std::size_t> least_steps(vertices_.size(), 1);
     for (const std::uint32_t vertex : order) {
       const std::vector<Link>& links = vertices_[vertex].document->links;
-      for (std::size_t i = 0; i < links.size(); ++i) {
+      for (std::size_t i = 0; i < edges_[vertex].size(); ++i) {
         if (!links[i].is_parent()) least_steps[vertex] += least_steps[edges_[vertex][i]];
         if (least_steps[vertex] > limits::plan_steps) refuse_length(links[i].origin);
       }
@@ -143,12 +148,109 @@ class Planner {
     fail(origin,
          fmt::format("the recipe applies more than the limit of {} files or {} writes", limits::plan_steps,
                      limits::plan_writes),
-         "a layer applies every time it is listed; a `base` applies once");
+         "a layer applies every time it is listed; a `base` only while it does not stand");
   }
 
-  void enter(std::uint32_t vertex, const Link* link) {
-    vertices_[vertex].applied = true;
-    visits_.push_back({vertex, link, static_cast<std::uint32_t>(plan_.steps.size()), children_.size()});
+  std::uint32_t step_count() const { return static_cast<std::uint32_t>(plan_.steps.size()); }
+
+  void enter(std::uint32_t vertex, const Link* link, Causes only_after = {}) {
+    applications_.push_back({vertex, visits_.empty() ? Step::none : visits_.back().application});
+    visits_.push_back({vertex, link, step_count(), children_.size(),
+                       static_cast<std::uint32_t>(applications_.size() - 1), std::move(only_after)});
+  }
+
+  std::uint32_t base_of(std::uint32_t vertex) const {
+    const std::vector<Link>& links = vertices_[vertex].document->links;
+    return !links.empty() && links[0].is_parent() ? edges_[vertex][0] : Step::none;
+  }
+
+  /// What a layer writes itself and through the layers that it lists.
+  const WrittenKeys& keys_of(std::uint32_t layer) {
+    if (vertices_[layer].keys) return *vertices_[layer].keys;
+    auto keys = std::make_unique<WrittenKeys>();
+    std::set<std::uint32_t> seen = {base_of(layer)};
+    for (std::vector<std::uint32_t> left = {layer}; !left.empty();) {
+      const std::uint32_t vertex = left.back();
+      left.pop_back();
+      keys->add(*vertices_[vertex].document);
+      work_ += 1 + vertices_[vertex].document->writes.size();
+      std::ranges::copy_if(edges_[vertex], std::back_inserter(left),
+                           [&](std::uint32_t next) { return seen.insert(next).second; });
+    }
+    return *(vertices_[layer].keys = std::move(keys));
+  }
+
+  /// Whether the step belongs to a layer that is built on `base`, or to one that such a layer lists.
+  bool is_built_on(std::uint32_t step, std::uint32_t base) {
+    for (std::uint32_t at = application_of_[step]; at != Step::none; at = applications_[at].outer) {
+      if (vertices_[applications_[at].vertex].document->kind != FileKind::layer) return false;
+      for (std::uint32_t below = base_of(applications_[at].vertex); below != Step::none;
+           below = base_of(below), ++work_) {
+        if (below == base) return true;
+      }
+    }
+    return false;
+  }
+
+  /// The steps that have undone a part of the base since it last stood; nothing if there are none.
+  std::optional<Causes> undoing(std::uint32_t base) {
+    if (vertices_[base].stood_at == Step::none) return Causes();
+    std::optional<Causes> causes;
+    for (std::uint32_t at = vertices_[base].stood_at; at < step_count(); ++at) {
+      if (++work_ > limits::base_comparisons) refuse_length(visits_.back().link->origin);
+      const Step& step = plan_.steps[at];
+      const auto touches = [&](const Write& write) { return keys_of(base).touches(write, work_); };
+      if (step.skipped || std::ranges::none_of(step.document->writes, touches) || is_built_on(at, base)) continue;
+      if (!step.is_conditional()) return Causes();
+      (causes ? *causes : causes.emplace()).push_back(at);
+    }
+    return causes;
+  }
+
+  /// A base applies again if it has been undone, or if its own base does.
+  std::vector<Causes> bases_to_apply(std::uint32_t layer) {
+    std::vector<std::uint32_t> chain;
+    for (std::uint32_t base = base_of(layer); base != Step::none; base = base_of(base)) chain.push_back(base);
+    work_ += chain.size();
+    std::vector<Causes> again;
+    for (auto base = chain.rbegin(); base != chain.rend(); ++base) {
+      std::optional<Causes> own = !again.empty() && again.back().empty() ? Causes() : undoing(*base);
+      if (!again.empty() && !(own && own->empty())) {
+        if (!own) own.emplace();
+        own->insert(own->end(), again.back().begin(), again.back().end());
+        work_ += own->size();
+      }
+      if (own) again.push_back(std::move(*own));
+      // In a visit that may not apply, nothing is sure to be put right.
+      if (visits_.back().only_after.empty()) vertices_[*base].stood_at = step_count();
+    }
+    return again;
+  }
+
+  void enter_base_of_layer(std::uint32_t base, const Link& link) {
+    Visit& layer = visits_.back();
+    std::vector<Causes> bases = layer.bases ? std::move(*layer.bases) : bases_to_apply(layer.vertex);
+    if (bases.empty()) {
+      children_.push_back(step_count());
+      add({vertices_[base].document, &link, Step::none, step_count(), step_count() + 1, true}, Step::none);
+      return;
+    }
+    Causes causes = bases.back().empty() ? layer.only_after : std::move(bases.back());
+    bases.pop_back();
+    enter(base, &link, std::move(causes));
+    visits_.back().bases = std::move(bases);
+  }
+
+  /// An ancestor's steps come first, so they keep their places.
+  void take_shortcut(const Link& link) {
+    plan_.steps = shortcut_->steps;
+    plan_.write_count = shortcut_->write_count;
+    plan_.warnings = shortcut_->warnings;
+    plan_.inherited = step_count();
+    application_of_.assign(plan_.steps.size(), Step::none);
+    const auto own = std::ranges::find(plan_.steps, nullptr, &Step::link);
+    own->link = &link;
+    children_.push_back(static_cast<std::uint32_t>(own - plan_.steps.begin()));
   }
 
   void expand(std::uint32_t top, const Link* top_link) {
@@ -165,19 +267,29 @@ class Planner {
       }
       const std::size_t at = visit.next_link++;
       const std::uint32_t target = edges_[visit.vertex][at];
-      if (!links[at].is_parent() || !vertices_[target].applied) enter(target, &links[at]);
+      if (takes_shortcut(target)) {
+        take_shortcut(links[at]);
+      } else if (links[at].is_parent() && vertices_[target].document->kind == FileKind::layer) {
+        enter_base_of_layer(target, links[at]);
+      } else {
+        enter(target, &links[at], visit.only_after);
+      }
     }
     children_.clear();
   }
 
   void add_step(Visit& visit) {
-    const Document& document = *vertices_[visit.vertex].document;
-    visit.own_step = static_cast<std::uint32_t>(plan_.steps.size());
-    plan_.steps.push_back({&document, visit.link, Step::none, visit.begin, 0});
-    plan_.write_count += document.writes.size() + document.params_read.size();
-    if (plan_.steps.size() > limits::plan_steps || plan_.write_count > limits::plan_writes) {
-      refuse_length(visit.link == nullptr ? Origin{&document.source} : visit.link->origin);
-    }
+    visit.own_step = step_count();
+    add({vertices_[visit.vertex].document, visit.link, Step::none, visit.begin, 0, false, visit.only_after},
+        visit.application);
+  }
+
+  void add(Step step, std::uint32_t application) {
+    plan_.write_count += step.document->writes.size() + step.document->params_read.size() + step.only_after.size();
+    if (plan_.steps.size() == limits::plan_steps || plan_.write_count > limits::plan_writes)
+      refuse_length(step.link == nullptr ? Origin{&step.document->source} : step.link->origin);
+    plan_.steps.push_back(std::move(step));
+    application_of_.push_back(application);
   }
 
   void leave() {
@@ -185,88 +297,36 @@ class Planner {
     plan_.steps[visit.own_step].end = static_cast<std::uint32_t>(plan_.steps.size());
     for (const std::uint32_t child : std::span(children_).subspan(visit.first_child))
       plan_.steps[child].parent = visit.own_step;
+    if (visit.only_after.empty() || visit.bases) vertices_[visit.vertex].stood_at = step_count();
     children_.resize(visit.first_child);
     children_.push_back(visit.own_step);
     visits_.pop_back();
   }
 
   Plan& plan_;
+  const Plan* shortcut_;
   Diagnostics errors_;
   bool usable_ = true;
   std::vector<Vertex> vertices_;
   std::unordered_map<const Document*, std::uint32_t> index_;
   Edges edges_;  ///< In step with each document's links, if all could be followed.
   std::vector<Visit> visits_;
+  std::vector<Application> applications_;
+  std::vector<std::uint32_t> application_of_;  ///< By step.
+  std::size_t work_ = 0;
   std::vector<std::uint32_t> children_;  ///< Finished steps whose parent is still being expanded.
 };
 
 }  // namespace
 
-void make_plan(Plan& plan, std::span<const RequestedLayer> layers) { Planner(plan).run(layers); }
-
-void check_kind(const Document& from, const Link& link, const Document& to) {
-  const bool wants_layer = !link.is_parent() || from.kind == FileKind::layer;
-  // The kind of a file that could not be read is unknown, and its own error says more.
-  if ((to.kind == FileKind::layer) == wants_layer || !to.usable) return;
-  const std::string_view help = wants_layer ? "a layer has `kind = \"layer\"`" : "list a layer in `layers`";
-  fail(link.origin,
-       fmt::format("`{}` is a {}, but {} is needed here", to.name, name_of(to.kind),
-                   wants_layer ? "a layer" : "a recipe or base"),
-       std::string(help));
-}
-
-const Document& follow_link(const Roots& roots, const Document& from, const Link& link) {
-  const bool means_later_root = link.is_parent() && link.name == from.name;
-  const std::size_t first = roots.index_of(from.root) + (means_later_root ? 1 : 0);
-  const Document* found = roots.find(link.name, first, link.origin);
-  if (found == nullptr) {
-    const std::string_view where =
-        means_later_root ? "this file names itself, and no later root has a file named" : "there is no file named";
-    fail(link.origin, fmt::format("{} `{}`", where, shorten(link.name)), roots.nearest(link.name, first));
-  }
-  check_kind(from, link, *found);
-  return *found;
-}
-
-std::vector<std::vector<Diagnostic>> check_files(const Roots& roots, std::span<const Document* const> files) {
-  std::unordered_map<const Document*, std::uint32_t> index;
-  for (const Document* file : files) index.emplace(file, index.size());
-  std::vector<std::vector<Diagnostic>> found;
-  Edges edges;
-  for (const Document* file : files) {
-    Diagnostics errors;
-    errors.add(file->errors);
-    edges.emplace_back();
-    for (const Link& link : file->links) {
-      try {
-        const auto target = errors.full() ? index.end() : index.find(&follow_link(roots, *file, link));
-        if (target != index.end()) edges.back().push_back(target->second);
-      } catch (const Error& error) {
-        errors.add(error.diagnostics());
-      }
-    }
-    found.push_back(errors.list());
-  }
-  const Ordering ordering = order_graph(edges);
-  for (const auto& cycle : ordering.cycles)
-    found[cycle[0]].push_back(describe_cycle(cycle, [&](std::uint32_t vertex) { return files[vertex]; }));
-  return found;
+void make_plan(Plan& plan, std::span<const RequestedLayer> layers, const Plan* shortcut) {
+  Planner(plan, shortcut).run(layers);
 }
 
 std::vector<Note> chain_to(const Plan& plan, std::uint32_t step) {
   return describe_chain(step < plan.steps.size() ? step : Step::none, [&](std::uint32_t at) {
     return std::tuple(plan.steps[at].document->name, plan.steps[at].link, plan.steps[at].parent);
   });
-}
-
-std::string_view name_of(Relation relation) {
-  constexpr std::array<std::string_view, 5> names = {"base", "alias_of", "layers", "final", "--layer"};
-  return names.at(static_cast<std::size_t>(relation));
-}
-
-std::string_view name_of(FileKind kind) {
-  constexpr std::array<std::string_view, 3> names = {"recipe", "base", "layer"};
-  return names.at(static_cast<std::size_t>(kind));
 }
 
 }  // namespace roux

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "catalog/root.hpp"
+#include "catalog/links.hpp"
 
 namespace roux {
 
@@ -18,6 +18,12 @@ struct Step {
   std::uint32_t parent = none;  ///< The step of the file that holds the link; none for the request.
   std::uint32_t begin = 0;      ///< The steps of the whole file: its base, layers, own writes and final layers.
   std::uint32_t end = 0;
+  /// A layer's base that still stood. It is listed to be explained, and does not apply.
+  bool skipped = false;
+  /// If not empty, it applies only if one of these earlier steps does: a base that only layers with a `when` undid.
+  std::vector<std::uint32_t> only_after = {};
+
+  bool is_conditional() const { return document->when || !only_after.empty(); }
 };
 
 /// The files of a recipe in the order in which they apply.
@@ -29,8 +35,10 @@ struct Plan {
   std::vector<Step> steps;
   std::uint32_t request_begin = 0;  ///< The steps from here on are the request's layers.
   std::size_t write_count = 0;
+  std::uint32_t inherited = 0;  ///< The steps before this come from a shortcut, and have been checked.
   /// Mistakes in single writes. The rest can still be resolved, to find further mistakes.
   std::vector<Diagnostic> errors;
+  std::vector<Diagnostic> warnings;
 };
 
 struct RequestedLayer {
@@ -39,21 +47,10 @@ struct RequestedLayer {
 };
 
 /// Fills in the steps of `plan.recipe` and then of the layers. Throws roux::Error if there is no order to give.
-void make_plan(Plan& plan, std::span<const RequestedLayer> layers);
-
-/// The file that a link in `from` names. Throws roux::Error if there is none, or it is of the wrong kind.
-const Document& follow_link(const Roots& roots, const Document& from, const Link& link);
-/// Throws roux::Error unless `from` may link to `to` in this way.
-void check_kind(const Document& from, const Link& link, const Document& to);
-
-/// The mistakes in each of these files and in its own links, and the cycles among them. Unlike a plan for each, this
-/// is linear in a chain.
-std::vector<std::vector<Diagnostic>> check_files(const Roots& roots, std::span<const Document* const> files);
+/// `shortcut` stands in for one of the recipe's ancestors; without steps, it says why that has no plan.
+void make_plan(Plan& plan, std::span<const RequestedLayer> layers, const Plan* shortcut = nullptr);
 
 /// The files that led to a step, nearest first.
 std::vector<Note> chain_to(const Plan& plan, std::uint32_t step);
-/// "base", "alias_of", "layers", "final" or "--layer".
-std::string_view name_of(Relation relation);
-std::string_view name_of(FileKind kind);
 
 }  // namespace roux

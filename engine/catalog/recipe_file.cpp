@@ -132,8 +132,7 @@ class RecipeCompiler {
 }  // namespace
 
 void set_source(Document& document, std::string path, std::string text) {
-  document.source = {std::move(path), std::move(text),
-                     [](std::string_view word) { return names_secret(schema, word); }};
+  document.source = {std::move(path), std::move(text), &schema.secrets};
   document.name = stem_of(document.source.path);
 }
 

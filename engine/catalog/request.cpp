@@ -26,9 +26,15 @@ class RequestCompiler {
 
   void compile(const Request& request) {
     for (const Setting& param : request.params) guarded(next("--param"), [&](Origin at) { add_param(param, at); });
-    if (request.gpus) add_gpus(*request.gpus, next("--gpus"));
+    if (request.gpus) guarded(next("--gpus"), [&](Origin at) { add_gpus(*request.gpus, at); });
     for (const std::string& key : request.unset) writes_.add_name(Action::unset, key, next("--unset"));
-    for (const Setting& setting : request.set) guarded(next("--set"), [&](Origin at) { add_setting(setting, at); });
+    for (const Setting& setting : request.set) {
+      if (setting.unsets) {
+        writes_.add_name(Action::unset, setting.key, next("--unset"));
+      } else {
+        guarded(next("--set"), [&](Origin at) { add_setting(setting, at); });
+      }
+    }
   }
 
  private:
@@ -76,11 +82,45 @@ class RequestCompiler {
            fmt::format("the request is larger than the limit of {} MiB", limits::file_bytes / limits::mebibyte));
   }
 
+  /// Python's and YAML's other words for null would be taken for text, or are mistakes.
+  static bool is_null(const Setting& setting, Origin origin) {
+    const std::string_view text = trim(setting.text);
+    if (text == "None" || text == "Null" || text == "NULL") {
+      fail(origin, fmt::format("`{}` is ambiguous: it would be text, not Python's None", text),
+           fmt::format(R"(write `null`; for the word itself, put quotes around it that the shell leaves: 'KEY="{}"')",
+                       text));
+    }
+    return text == "null";
+  }
+
+  /// A switch or a number as Python and Hydra spell it and TOML does not: `False`, `.5`, `1.`.
+  static Value loose_scalar(std::string_view text) {
+    if (const std::string word = lower(text.substr(0, 6)); word == "true" || word == "false")
+      return Value::boolean(word == "true");
+    const std::size_t dot = text.find('.');
+    const bool bare_dot = dot != std::string_view::npos &&
+                          (dot == 0 || !is_digit(text[dot - 1]) || dot + 1 == text.size() || !is_digit(text[dot + 1]));
+    const auto number = bare_dot ? parse_float(text) : std::nullopt;
+    return number ? Value::real(*number) : Value();
+  }
+
+  /// All but a plain integer and `null` is text as typed. Only the words for null can be quoted.
+  Node read_variable(const Setting& setting, Origin origin) {
+    if (is_null(setting, origin)) return own(Value::null(), origin);
+    for (const std::string_view word : {"null", "None", "Null", "NULL"}) {
+      if (setting.text == quoted(word)) return own(Value::text(word), origin);
+    }
+    const auto number = plain_integer(setting.text);
+    return own(number ? Value::integer(*number) : Value::text(setting.text), origin);
+  }
+
   Node read(const Setting& setting, Type type, Origin origin) {
     if (!setting.value.is_absent()) return own(setting.value, origin);
     const Node as_typed = own(Value::text(setting.text), origin);
     const std::string_view text = trim(setting.text);
-    if (setting.text == "null") return own(Value::null(), origin);
+    if (is_null(setting, origin)) return own(Value::null(), origin);
+    if (const Value scalar = loose_scalar(text); scalar.is_set() && takes_kind(type, scalar.kind()))
+      return own(scalar, origin);
     const bool takes_text = type.has(Type::text | Type::object);
     const auto parsed = takes_text && text != setting.text ? std::nullopt : parse_toml_value(text, origin, arena_);
     if (parsed && (!takes_text || parsed->value.is_text() || takes_kind(type, parsed->value.kind()))) return *parsed;
@@ -108,8 +148,7 @@ class RequestCompiler {
     const auto [target, problem] = look_up(schema, parts);
     Node node{.key_origin = origin};
     if (target.space == Target::Space::variable && setting.value.is_absent()) {
-      const auto number = plain_integer(setting.text);
-      node = own(number ? Value::integer(*number) : Value::text(setting.text), origin);
+      node = read_variable(setting, origin);
     } else if (!problem) {
       node = read(setting, type_of(schema, target), origin);
     }
@@ -117,7 +156,16 @@ class RequestCompiler {
   }
 
   void add_gpus(std::int64_t count, Origin origin) {
-    writes_.add_param(schema.keys[schema.gpu_count].name, Value::integer(count), origin);
+    const std::string_view name = schema.keys[schema.gpu_count].name;
+    const auto stated = std::find_if(document_.writes.rbegin(), document_.writes.rend(),
+                                     [](const Write& write) { return write.target.slot == schema.gpu_count; });
+    // For a YAML file, the param says what its batch size is for.
+    if (stated != document_.writes.rend() && stated->value != Value::integer(count) &&
+        plan_->recipe->format != Document::Format::yaml) {
+      fail(origin, fmt::format("--gpus {} contradicts --param {}={}", count, name, show(stated->value)),
+           "give one: --gpus scales the global batch, and --param leaves it");
+    }
+    writes_.add_param(name, Value::integer(count), origin);
     if (count < 1) return;
     document_.writes.push_back(
         {.action = Action::scale, .target = {.slot = schema.scaled}, .value = Value::integer(count), .origin = origin});
@@ -213,7 +261,13 @@ std::shared_ptr<Document> start_request(const Request& request) {
   for (const Setting& param : request.params) add_line(text, "--param", param);
   if (request.gpus) add_line(text, "--gpus", std::to_string(*request.gpus));
   for (const std::string& key : request.unset) add_line(text, "--unset", key);
-  for (const Setting& setting : request.set) add_line(text, "--set", setting);
+  for (const Setting& setting : request.set) {
+    if (setting.unsets) {
+      add_line(text, "--unset", setting.key);
+    } else {
+      add_line(text, "--set", setting);
+    }
+  }
   set_source(*document, std::string(request_path), std::move(text));
   return document;
 }
@@ -225,7 +279,7 @@ void compile_request(const Request& request, const Plan* plan, Document& documen
 std::vector<std::string> request_options(const Document& request) {
   std::vector<std::string> options;
   for (const std::string_view line : split(request.source.text, "\n")) {
-    const Source one{.text = std::string(line), .names_secret = request.source.names_secret};
+    const Source one{.text = std::string(line), .secrets = request.source.secrets};
     if (!line.empty()) options.push_back(excerpt({&one, 1, 1}).text);
   }
   return options;
@@ -233,14 +287,11 @@ std::vector<std::string> request_options(const Document& request) {
 
 std::string as_argument(const Target& target, Value value) {
   const std::string name = name_of(schema, target);
-  if (target.space == Target::Space::variable) {
-    return value.is_set()
-               ? fmt::format("--set={}={}", name, value.is_text() ? std::string(value.as_text()) : value.json())
-               : "--unset=" + name;
-  }
-  const bool bare = value.is_text() && (is_identifier(value.as_text()) || is_dotted_name(value.as_text())) &&
-                    value.as_text() != "null";
-  return fmt::format("--{}={}={}", target.slot < schema.config_end ? "set" : "param", name,
+  const bool bare =
+      value.is_text() && lower(value.as_text()) != "null" && value.as_text() != "None" &&
+      (target.space == Target::Space::variable || is_identifier(value.as_text()) || is_dotted_name(value.as_text()));
+  return fmt::format("--{}={}={}",
+                     target.slot < schema.config_end || target.space == Target::Space::variable ? "set" : "param", name,
                      bare ? std::string(value.as_text()) : value.json());
 }
 

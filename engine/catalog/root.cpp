@@ -100,9 +100,17 @@ const Document& Root::document_of(const File& file) const {
 }
 
 std::vector<const Document*> Root::find(std::string_view name) const {
+  return find(name, [](const Document& file) { return !file.is_site; });
+}
+
+std::vector<const Document*> Root::find_sites(std::string_view name) const {
+  return find(name, [](const Document& file) { return file.is_site || !file.errors.empty(); });
+}
+
+std::vector<const Document*> Root::find(std::string_view name, bool (*wanted)(const Document&)) const {
   std::vector<const Document*> found;
   for (const File* file = buckets_[bucket_of(name)]; file != nullptr; file = file->next_in_bucket) {
-    if (file->name() == name && !document_of(*file).is_site) found.push_back(file->document.get());
+    if (file->name() == name && wanted(document_of(*file))) found.push_back(file->document.get());
   }
   if (found.size() < 2) return found;
   std::ranges::sort(found, {}, [](const Document* document) -> const std::string& { return document->source.path; });
@@ -114,13 +122,35 @@ std::vector<const Document*> Root::find(std::string_view name) const {
   return found;
 }
 
-std::vector<std::string_view> Root::names() const {
-  std::vector<std::string_view> names;
-  names.reserve(files_.size());
-  for (const File& file : files_) names.push_back(file.name());
-  std::ranges::sort(names);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
-  return names;
+const std::vector<std::string_view>& Root::names() const {
+  std::call_once(sorted_, [&] {
+    std::vector<std::string_view> names;
+    names.reserve(files_.size());
+    for (const File& file : files_) names.push_back(file.name());
+    std::ranges::sort(names);
+    names.erase(std::unique(names.begin(), names.end()), names.end());
+    sorted_names_ = std::move(names);
+  });
+  return sorted_names_;
+}
+
+// A slip leaves the start or the end of a name as it was, so the name meant is a neighbour in one of two orders.
+void Root::offer_names(std::string_view typed, Nearest& nearest) const {
+  const std::ptrdiff_t reach = shipped_ ? std::ssize(names()) : 128;
+  const auto offer = [&](const std::vector<std::string_view>& sorted, auto less) {
+    const std::ptrdiff_t place = std::ranges::lower_bound(sorted, typed, less) - sorted.begin();
+    for (std::ptrdiff_t at = std::max<std::ptrdiff_t>(place - reach, 0);
+         at < std::min(place + reach, std::ssize(sorted)); ++at) {
+      if (const std::string_view name = *(sorted.begin() + at); name != typed) nearest.consider(name);
+    }
+  };
+  offer(names(), std::less());
+  if (std::ssize(names()) <= reach) return;
+  const auto ends_before = [](std::string_view one, std::string_view other) {
+    return std::lexicographical_compare(one.rbegin(), one.rend(), other.rbegin(), other.rend());
+  };
+  std::call_once(sorted_by_end_, [&] { std::ranges::sort(names_by_end_ = names(), ends_before); });
+  offer(names_by_end_, ends_before);
 }
 
 std::size_t Roots::index_of(const Root* root) const {
@@ -145,13 +175,14 @@ const Document* Roots::find(std::string_view name, std::size_t first, Origin men
 }
 
 std::string Roots::nearest(std::string_view name, std::size_t first) const {
+  constexpr std::size_t most_kept = 256;
+  const std::lock_guard lock(hints_.mutex);
+  if (hints_.known.size() == most_kept) hints_.known.clear();
+  const auto [hint, is_new] = hints_.known.try_emplace({shorten(name, 256), first});
+  if (!is_new) return hint->second;
   Nearest nearest(name.ends_with(".toml") ? stem_of(name) : name);
-  for (const auto& root : std::span(list).subspan(first)) {
-    for (const std::string_view candidate : root->names()) {
-      if (candidate != name) nearest.consider(candidate);
-    }
-  }
-  return nearest.hint();
+  for (const auto& root : std::span(list).subspan(first)) root->offer_names(name, nearest);
+  return hint->second = nearest.hint();
 }
 
 }  // namespace roux

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -30,8 +31,12 @@ class Root {
   bool shipped() const { return shipped_; }
   /// The files of this name, by path. More than one is a mistake for the caller to report.
   std::vector<const Document*> find(std::string_view name) const;
+  /// The same, for site files. One that cannot be parsed is among them, as it may have been meant for one.
+  std::vector<const Document*> find_sites(std::string_view name) const;
   /// Sorted, each once. Site files are among them.
-  std::vector<std::string_view> names() const;
+  const std::vector<std::string_view>& names() const;
+  /// Offers the names that a mistyped one may have meant. Its cost does not grow with the root.
+  void offer_names(std::string_view typed, Nearest& nearest) const;
 
  private:
   /// Small, since a cold start lists hundreds to use a dozen.
@@ -45,6 +50,7 @@ class Root {
     std::string_view name() const;
   };
 
+  std::vector<const Document*> find(std::string_view name, bool (*wanted)(const Document&)) const;
   File& add(std::string_view folder, std::string_view file_name);
   void index();
   std::size_t bucket_of(std::string_view name) const { return std::hash<std::string_view>()(name) % buckets_.size(); }
@@ -59,7 +65,13 @@ class Root {
   std::deque<std::string> folders_;
   std::deque<File> files_;
   std::vector<const File*> buckets_;
+  mutable std::once_flag sorted_;
+  mutable std::vector<std::string_view> sorted_names_;
+  mutable std::once_flag sorted_by_end_;
+  mutable std::vector<std::string_view> names_by_end_;
 };
+
+inline bool is_shipped(const Document& file) { return file.root != nullptr && file.root->shipped(); }
 
 /// The roots in the order in which names are looked up.
 struct Roots {
@@ -71,6 +83,19 @@ struct Roots {
   const Document* find(std::string_view name, std::size_t first, Origin mention) const;
   /// "did you mean …?", among the names from root `first` on.
   std::string nearest(std::string_view name, std::size_t first) const;
+
+ private:
+  /// A renamed base is missed by each of its recipes in turn.
+  struct Hints {
+    Hints() = default;
+    Hints(const Hints& /*of other roots*/) {}
+    Hints& operator=(const Hints&) = delete;
+    ~Hints() = default;
+
+    std::mutex mutex;
+    std::map<std::pair<std::string, std::size_t>, std::string> known;
+  };
+  mutable Hints hints_;
 };
 
 }  // namespace roux

@@ -5,6 +5,7 @@
 #include <array>
 #include <tuple>
 
+#include "schema/sources.hpp"
 #include "schema/types.hpp"
 #include "source/toml.hpp"
 
@@ -16,11 +17,7 @@ bool is_class_key(const Target& target) {
   return section != nullptr && section->class_slot == target.slot;
 }
 
-/// Variables sort with their section, so that whatever contains a write comes just before it.
-auto owner(const Write& write) {
-  return std::pair(write.target.space == Target::Space::variable ? schema.environment : write.target.slot,
-                   write.target.name);
-}
+auto owner(const Write& write) { return identity_of(schema, write.target); }
 
 bool contains(const Write& outer, const Write& inner) {
   if (is_section(outer.target)) return schema.section_of(owner(inner).first) == schema.section_of(outer.target.slot);
@@ -196,6 +193,10 @@ bool WriteCompiler::accept(Write& write, const Node& node) {
       return refuse(write, {fmt::format("`{}` is not a list: it takes {}", name, describe(type)), {}});
     if (!write.value.is_list())
       return refuse(write, {fmt::format("give the items for `{}` as a list, in brackets", name), {}});
+  }
+  if ((write.action == Action::append || write.action == Action::remove) && is_weighted(schema, write.target)) {
+    const auto problem = read_sources(write.value).problem;
+    if (problem) return refuse(write, *problem);
   }
   // Whether the merged table is what the key takes shows only once it is merged.
   if (write.action == Action::merge) return true;

@@ -9,6 +9,7 @@
 namespace roux {
 
 constexpr std::string_view ignored_override_id = "ignored_override";
+constexpr std::string_view false_label_id = "false_label";
 
 /// How the rules went on one config. It holds no prose, so that passing is quick.
 struct Verdict {
@@ -37,6 +38,11 @@ Target target_of(const Fix& fix, Arena& arena);
 void for_each_overwrite(const Effective& effective, const std::function<void(const StartupChange&)>& visit);
 void report_ignored_overrides(const Effective& effective, std::vector<Diagnostic>& found);
 void report_lints(const Resolved& resolved, std::vector<Diagnostic>& found);
+/// The lints for users' settings and removals that get lost, and for params that nothing reads.
+void report_lost_settings(const Resolved& resolved, Diagnostics& found);
+void report_unread_params(const Resolved& resolved, Diagnostics& found);
+/// Adds an error, or a warning to the plan, for each param that a recipe sets in place of listing its layer.
+void check_labels(const std::shared_ptr<Plan>& plan, Diagnostics& errors);
 
 /// A diagnostic at a write, with the chain of files that led to it; at the recipe if there is no write.
 Diagnostic diagnostic_at(const Resolved& resolved, const Entry* entry, std::string_view id, std::string message);

@@ -81,7 +81,7 @@ Note note_value(const Effective& effective, const Target& target) {
   const bool overwritten = change != nullptr && !change->step->report_only;
   // A respelt value is shown as it was written, since that is what the position holds.
   const View view = overwritten || !as_written(resolved).get(target).is_set() ? effective.view() : as_written(resolved);
-  const Value value = view.shown(slot, view.get(target));
+  const Value value = view.shown(target);
   const Entry* entry = resolved.winner(slot, target.path);
   const Position position = entry == nullptr ? Position() : entry->write->origin.position();
   if (value.is_absent()) return {position, name + " is not set"};

@@ -2,16 +2,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
-#include <set>
 
 #include "check/check.hpp"
 #include "core/limits.hpp"
 
 namespace roux {
 namespace {
-
-constexpr std::ptrdiff_t most_params_compared = 100;
 
 class Linter {
  public:
@@ -23,7 +19,9 @@ class Linter {
       if (steps_[step].end > step + 1) check_own_writes(step);
       if (steps_[step].link != nullptr && !steps_[step].link->is_parent()) check_layer(step);
     }
-    check_params();
+    report_lost_settings(resolved_, found_);
+    report_unread_params(resolved_, found_);
+    found_.add(resolved_.plan().warnings);
     std::vector<Diagnostic> warnings = found_.list();
     warnings.resize(std::min(warnings.size(), limits::errors_shown));
     for (Diagnostic& warning : warnings) warning.severity = Severity::warning;
@@ -82,7 +80,7 @@ class Linter {
     std::vector<Note> notes;
     for (const Entry* entry = entries.data() + entries.size(); entry != entries.data();) {
       --entry;
-      if (!resolved_.applies[entry->step] && entry->step != index) return;
+      if (!resolved_.applies[entry->step] && entry->step != index && !steps_[entry->step].skipped) return;
       if (!resolved_.took_effect(*entry)) continue;
       const Entry* replacement = replacement_before(*entry, horizon);
       if (replacement == nullptr) return;
@@ -95,25 +93,6 @@ class Linter {
         found_.error(layer.link->origin, fmt::format("nothing of the layer `{}` survives", layer.document->name));
     warning.rule = "dead_layer";
     warning.notes = std::move(notes);
-  }
-
-  /// Any name declares a param, so a misspelt one would pass unseen.
-  void check_params() {
-    std::set<std::string_view> read;
-    for (const Step& step : steps_) {
-      for (const Mention& mention : step.document->params_read) read.insert(mention.name);
-    }
-    for (const Target& param : resolved_.named) {
-      if (param.space != Target::Space::param || read.contains(param.name) || found_.full()) continue;
-      Nearest nearest(param.name);
-      for (Slot slot = schema.config_end; slot < schema.params_end; ++slot) nearest.consider(schema.keys[slot].name);
-      for (const std::string_view name : std::views::take(read, most_params_compared)) nearest.consider(name);
-      if (nearest.best().empty() || nearest.distance() > 2 || 2 * nearest.distance() >= param.name.size()) continue;
-      found_
-          .add(diagnostic_at(resolved_, resolved_.winner(resolved_.slot_of(param)), "unread_param",
-                             fmt::format("nothing reads the param `{}`", param.name)))
-          .help.push_back(nearest.hint());
-    }
   }
 
   const Resolved& resolved_;

@@ -21,11 +21,11 @@ bool is_default(const Resolved& resolved, Slot slot) {
 
 Diagnostic describe_ignored(const Effective& effective, const Entry& entry, const StartupChange& change) {
   const Slot governor = change.assignment->governor;
-  const View view = effective.view();
+  const Resolved& resolved = effective.resolved;
   const Value becomes = change.step->report_only ? change.after : effective.values[entry.slot];
   std::string message = fmt::format(
       "`{}` = {} has no effect: Bridge's start-up makes it {}", schema.keys[entry.slot].name,
-      show(view.shown(entry.slot, effective.resolved.values[entry.slot])), show(view.shown(entry.slot, becomes)));
+      show(resolved.shown(entry.slot, resolved.values[entry.slot])), show(resolved.shown(entry.slot, becomes)));
   if (governor != no_slot) message += fmt::format(", as `{}` decides", schema.keys[governor].name);
   Diagnostic diagnostic = diagnostic_at(effective.resolved, &entry, ignored_override_id, std::move(message));
   if (governor != no_slot) diagnostic.notes.push_back(note_value(effective, {.slot = governor}));

@@ -45,6 +45,15 @@ std::vector<Value> candidates_by_type(View view, const Target& target, Value now
   return found;
 }
 
+/// Whether to offer a GPU count as --gpus. A request that gives it as a param, as one for a YAML file does, keeps to
+/// that.
+bool counts_by_gpus_option(const Resolved& resolved) {
+  const std::vector<Write>& asked = resolved.inputs.request->writes;
+  if (std::ranges::find(asked, Action::scale, &Write::action) != asked.end()) return true;
+  return resolved.plan().recipe->format != Document::Format::yaml &&
+         std::ranges::none_of(asked, [](const Write& write) { return write.target.slot == schema.gpu_count; });
+}
+
 class Search {
  public:
   Search(const Effective& effective, const Verdict& verdict, const Rule& rule)
@@ -123,7 +132,7 @@ class Search {
     const Origin origin{&resolved_.plan().recipe->source};
     std::vector<Write> writes = {
         {.action = value.is_null() ? Action::null : Action::set, .target = target, .value = value, .origin = origin}};
-    if (target.slot == schema.gpu_count && resolved_.plan().recipe->format != Document::Format::yaml) {
+    if (target.slot == schema.gpu_count && counts_by_gpus_option(resolved_)) {
       writes.push_back({.action = Action::scale, .target = {.slot = schema.scaled}, .value = value, .origin = origin});
     }
     Inputs inputs = resolved_.inputs;
@@ -172,7 +181,7 @@ void add_suggestions(const Effective& effective, const Verdict& verdict, const R
   if (std::ranges::any_of(all, &Search::Found::clean))
     std::erase_if(all, [](const Search::Found& found) { return !found.clean; });
   all.resize(std::min(all.size(), most_keys));
-  const bool scales = effective.resolved.plan().recipe->format != Document::Format::yaml;
+  const bool scales = counts_by_gpus_option(effective.resolved);
   for (const auto& [target, values, clean, nearer] : all) {
     const std::string name = name_of(schema, target);
     std::vector<std::string> shown;

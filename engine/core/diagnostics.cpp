@@ -6,6 +6,7 @@
 
 #include "core/json.hpp"
 #include "core/limits.hpp"
+#include "core/secrets.hpp"
 #include "core/values.hpp"
 
 namespace roux {
@@ -21,12 +22,25 @@ std::string mask_quotations(std::string_view message) {
   return join(parts, "`");
 }
 
+/// A message may quote a value from anywhere.
+std::string mask_by_form(std::string_view message, const Secrets& secrets) {
+  std::string shown;
+  for (std::size_t start = secrets.find_in(message); start != std::string_view::npos;
+       start = secrets.find_in(message)) {
+    shown.append(message.substr(0, start)).append(masked.as_text());
+    message.remove_prefix(std::min(message.find_first_of("\"'`", start + 1), message.size()));
+  }
+  return shown.append(message);
+}
+
 }  // namespace
 
 Diagnostic make_diagnostic(Origin origin, std::string message) {
   Excerpt quoted_line = excerpt(origin);
   Diagnostic diagnostic;
   diagnostic.message = quoted_line.points_into_secret ? mask_quotations(message) : std::move(message);
+  if (origin.source != nullptr && origin.source->secrets != nullptr)
+    diagnostic.message = mask_by_form(diagnostic.message, *origin.source->secrets);
   diagnostic.position = origin.position();
   diagnostic.source_line = std::move(quoted_line.text);
   diagnostic.caret = quoted_line.caret;

@@ -18,6 +18,7 @@ constexpr std::size_t formula_bytes = 64 * kibibyte;
 constexpr std::size_t formula_depth = 100;
 constexpr std::size_t plan_steps = 100'000;
 constexpr std::size_t plan_writes = 1'000'000;
+constexpr std::size_t base_comparisons = 20'000'000;  // to see whether layers' bases still stand
 constexpr std::size_t aliases_in_plan = 64;
 constexpr std::size_t value_bytes = 16 * mebibyte;
 constexpr std::size_t work_bytes = 256 * mebibyte;  // built or compared by the formulas of one config

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/secrets.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 
@@ -16,16 +17,22 @@ constexpr std::size_t longest_secret = 16'384;
 
 /// Where the value of a secret may start in the line.
 std::size_t start_of_secret(std::string_view line, const Source& source) {
-  if (source.names_secret == nullptr) return npos;
+  if (source.secrets == nullptr) return npos;
+  const std::size_t by_form = source.secrets->find_in(line);
   for (const auto* start = line.begin(); start != line.end();) {
     const auto* end = std::find_if_not(start, line.end(), is_word_character);
-    if (end != start && source.names_secret(std::string_view(start, end))) {
+    const std::string_view name(start, end);
+    if (!name.empty() && source.secrets->precedes_secret(name)) {
       // Whatever follows may be the value, even without an equals sign.
-      return line.find_first_not_of("\"' \t=:],", static_cast<std::size_t>(end - line.begin()));
+      const std::size_t value = line.find_first_not_of("\"' \t=:],", static_cast<std::size_t>(end - line.begin()));
+      if (value == npos) break;
+      const std::string_view rest = line.substr(value, line.find_first_of(",}", value) - value);
+      if (!source.secrets->is_harmless(name, trim(rest)) || rest.empty() || rest[0] == '/')
+        return std::min(value, by_form);
     }
     start = std::find_if(end, line.end(), is_word_character);
   }
-  return npos;
+  return by_form;
 }
 
 std::size_t indentation(std::string_view line) { return line.find_first_not_of(" \t"); }

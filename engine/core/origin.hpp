@@ -8,14 +8,16 @@
 
 namespace roux {
 
+struct Secrets;
+
 constexpr std::string_view request_path = "<request>";
 
 /// The text of a file or of a request.
 struct Source {
   std::string path;
   std::string text;
-  /// Tells the names whose values a diagnostic must not quote.
-  bool (*names_secret)(std::string_view word) = nullptr;
+  /// What a diagnostic must not quote.
+  const Secrets* secrets = nullptr;
 };
 
 /// Where something was written. The source outlives it.

@@ -107,6 +107,24 @@ bool overlap(Path one, Path other) {
   return std::ranges::equal(one.first(shared), other.first(shared));
 }
 
+Value copy_value(Value value, Arena& arena) {
+  if (value.is_text()) return make_text(arena, value.as_text());
+  if (value.is_list()) {
+    const auto items = arena.copy(value.as_list());
+    for (Value& item : items) item = copy_value(item, arena);
+    return Value::list(items);
+  }
+  if (!value.is_table()) return value;
+  const auto members = arena.copy(value.as_table());
+  for (Member& member : members) member = {arena.text(member.key), copy_value(member.value, arena)};
+  return Value::table(members.data(), members.size());
+}
+
+bool has_integer_keys(Value table, std::string_view name, Value names) {
+  if (const Value stated = table[integer_keys_key]; !stated.is_absent()) return stated == Value::boolean(true);
+  return std::ranges::find(names.as_list(), Value::text(name)) != names.as_list().end();
+}
+
 Value make_table(Arena& arena, std::span<const Member> members) {
   const auto kept = arena.copy(members);
   std::ranges::sort(kept, {}, &Member::key);

@@ -13,6 +13,8 @@ namespace roux {
 
 /// The member that makes a table a Python object.
 constexpr std::string_view target_key = "_target_";
+/// A table's member that says whether its keys of digits are integers in YAML, where its name would say otherwise.
+constexpr std::string_view integer_keys_key = "_integer_keys_";
 /// Stands in reports for a secret's value.
 constexpr Value masked = Value::text("***");
 
@@ -42,6 +44,10 @@ Value follow(Value value, Path path);
 
 inline Value make_text(Arena& arena, std::string_view text) { return Value::text(arena.text(text)); }
 inline Value make_list(Arena& arena, std::span<const Value> items) { return Value::list(arena.copy(items)); }
+/// A copy that owes nothing to where the value lives.
+Value copy_value(Value value, Arena& arena);
+/// Whether the keys of digits are integers in a table that stands under `name`. `names` lists those where they are.
+bool has_integer_keys(Value table, std::string_view name, Value names);
 /// Sorts the members.
 Value make_table(Arena& arena, std::span<const Member> members);
 

@@ -42,10 +42,6 @@ bool left_open(const Side& side, Slot slot) {
   return !value.is_set() || (of != nullptr && value == section.default_of(*of, slot));
 }
 
-Value shown(const Side& side, const Target& target) {
-  return side.view.shown(side.view.resolved->slot_of(target), side.view.get(target));
-}
-
 /// The writes to one key on one side, by the field that each is for. A table may have thousands.
 class Writes {
  public:
@@ -113,11 +109,8 @@ class Comparer {
 
   void compare_key(const Target& target, Value before, Value after) {
     if (same(before, after)) return;
-    const auto secret_in = [&](const Side& side) {
-      return side.view.resolved->is_secret(side.view.resolved->slot_of(target));
-    };
     const std::size_t first = out_.changes.size();
-    add_subject({target, name_of(schema, target), before, after, secret_in(before_) || secret_in(after_)});
+    add_subject({target, name_of(schema, target), before, after});
     trace(std::span(out_.changes).subspan(first), target);
   }
 
@@ -127,12 +120,7 @@ class Comparer {
     for (const Extra& extra : after_.recipe().extras) extras[extra.name].second = extra;
     for (const auto& [name, pair] : extras) {
       const std::size_t first = out_.changes.size();
-      const bool holds_text = pair.first.value.is_text() || pair.second.value.is_text();
-      add_subject({{},
-                   std::string(name),
-                   pair.first.value,
-                   pair.second.value,
-                   holds_text && is_secret_variable(replace_all(name, ".", "_"))});
+      add_subject({{}, std::string(name), pair.first.value, pair.second.value});
       for (Change& change : std::span(out_.changes).subspan(first)) {
         change.before_position = pair.first.origin.position();
         change.after_position = pair.second.origin.position();
@@ -147,7 +135,7 @@ class Comparer {
     if (before == after || (before.is_absent() && before_.is_yaml()) || (after.is_absent() && after_.is_yaml()) ||
         out_.ignores(target.name))
       return;
-    out_.params.push_back({std::string(target.name), shown(before_, target), shown(after_, target)});
+    out_.params.push_back({std::string(target.name), before_.view.shown(target), after_.view.shown(target)});
     paths_.assign(1, {});
     trace(std::span(out_.params).last(1), target);
   }
@@ -155,28 +143,36 @@ class Comparer {
   void add_subject(Comparison::Subject subject) {
     paths_.clear();
     std::vector<std::string_view> path;
-    add_changes(subject.name, path, subject.before, subject.after, subject.secret);
+    add_changes(subject, subject.name, path, subject.before, subject.after);
     if (!paths_.empty()) out_.subjects.push_back(std::move(subject));
   }
 
+  Value shown(const Side& side, const Comparison::Subject& subject, Path path, Value value) const {
+    const Resolved& resolved = *side.view.resolved;
+    if (subject.target.slot != no_slot || !subject.target.name.empty())
+      return resolved.shown(resolved.slot_of(subject.target), value, path);
+    const std::string_view field = name_for_secrets(schema, {.path = path});
+    return schema.secrets.mask(field.empty() ? subject.name : field, value, *out_.arena);
+  }
+
   /// Goes into tables, and into objects of one class, to name the field that differs.
-  void add_changes(const std::string& key, std::vector<std::string_view>& path, Value before, Value after,
-                   bool secret) {
+  void add_changes(const Comparison::Subject& subject, const std::string& key, std::vector<std::string_view>& path,
+                   Value before, Value after) {
     if (same(before, after) || out_.ignores(key)) return;
-    if (!secret && before.is_table() && after.is_table() && before[target_key] == after[target_key]) {
+    if (before.is_table() && after.is_table() && before[target_key] == after[target_key]) {
       for (const std::string_view field : fields_of_either(before, after)) {
         path.push_back(field);
-        add_changes(key + '.' + toml_key(field), path, before[field], after[field], secret);
+        add_changes(subject, key + '.' + toml_key(field), path, before[field], after[field]);
         path.pop_back();
       }
       return;
     }
-    const auto mask = [&](Value value) { return secret && value.is_set() ? masked : value; };
-    Change& change = out_.changes.emplace_back(Change{key, mask(before), mask(after)});
+    Change& change = out_.changes.emplace_back(
+        Change{key, shown(before_, subject, path, before), shown(after_, subject, path, after)});
     paths_.push_back(path);
-    if (secret || !before.is_list() || !after.is_list()) return;
-    change.added = items_lacking(after, before);
-    change.removed = items_lacking(before, after);
+    if (!change.before.is_list() || !change.after.is_list()) return;
+    change.added = items_lacking(change.after, change.before);
+    change.removed = items_lacking(change.before, change.after);
   }
 
   void trace(std::span<Change> changes, const Target& target) const {
@@ -224,7 +220,7 @@ class Comparer {
     if (change.key == key || change.key.starts_with(key + '.') ||
         std::ranges::find(change.causes, key, &Change::Cause::key) != change.causes.end())
       return;
-    change.causes.push_back({std::move(key), shown(before_, input), shown(after_, input)});
+    change.causes.push_back({std::move(key), before_.view.shown(input), after_.view.shown(input)});
   }
 
   Comparison& out_;

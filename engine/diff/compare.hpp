@@ -27,7 +27,6 @@ struct Comparison {
     std::string name;
     Value before;
     Value after;
-    bool secret = false;
   };
 
   Side before;
@@ -37,6 +36,8 @@ struct Comparison {
   std::vector<Change> params;
   /// One for each whole key that has changes.
   std::vector<Subject> subjects;
+  /// Holds the masked values of keys that the schema lacks.
+  std::shared_ptr<Arena> arena = std::make_shared<Arena>();
 
   bool ignores(std::string_view key) const;
 };

@@ -59,10 +59,9 @@ std::string hydra_value(Value value, std::string_view name = {}) {
       return '[' + join(parts, ",") + ']';
     case Kind::table:
       for (const auto& [key, member] : value.as_table()) {
-        const auto integer_keyed = schema.integer_keys.as_list();
-        parts.push_back(fmt::format(
-            "{}:{}", hydra_key(key, std::ranges::find(integer_keyed, Value::text(name)) != integer_keyed.end()),
-            hydra_value(member, key)));
+        if (key == integer_keys_key) continue;
+        parts.push_back(fmt::format("{}:{}", hydra_key(key, has_integer_keys(value, name, schema.integer_keys)),
+                                    hydra_value(member, key)));
       }
       return '{' + join(parts, ",") + '}';
     default: return value.json();
@@ -104,11 +103,7 @@ class Overrides {
 
  private:
   void add(const Comparison::Subject& subject) {
-    if (subject.secret && subject.after.is_set()) {
-      throw Inexpressible{
-          "it is a secret, which would show in logs and process lists",
-          "leave it out with --ignore, and forward it by name: export it in the shell that starts the job"};
-    }
+    if (after_.resolved->is_tainted(after_.resolved->slot_of(subject.target))) refuse_secret();
     if (omegaconf_would_alter(subject.after))
       throw Inexpressible{"OmegaConf takes `${` for a reference and `???` for a missing value",
                           "write the final text in its place"};
@@ -119,9 +114,25 @@ class Overrides {
     if (replaced_.insert(section).second) replace_section(*section);
   }
 
+  [[noreturn]] static void refuse_secret() {
+    throw Inexpressible{
+        "it is a secret, which would show in logs and process lists",
+        "leave it out with --ignore, and forward it by name: export it in the shell that starts the job"};
+  }
+
+  void assign(std::string_view prefix, const std::string& name, Value value) {
+    Arena arena;
+    const auto [target, problem] = look_up(schema, arena.copy(split(name, ".")));
+    if (problem ? schema.secrets.holds_secret(name, value) : holds_secret(schema, target, value)) refuse_secret();
+    arguments_.push_back(fmt::format("{}{}={}", prefix, name, hydra_value(value, split(name, ".").back())));
+  }
+
   void replace_section(const Section& section) {
     const Value whole = bridge_section(after_, section, arena_);
     if (omegaconf_would_alter(whole)) throw Inexpressible{"its section holds text that OmegaConf would alter"};
+    for (Slot slot = section.first(); slot < section.end; ++slot) {
+      if (after_.resolved->is_secret(slot)) refuse_secret();
+    }
     arguments_.push_back(fmt::format("{}={}", section.name, hydra_value(whole)));
   }
 
@@ -145,7 +156,7 @@ class Overrides {
     const std::string name = nested ? fmt::format("{}.{}.{}", section->name, of->nested_key, key.leaf()) : subject.name;
     const Value spelt = to_bridge_spelling(schema, key.type, after, arena_);
     // A Bridge that knows a sparse key has it already, so it is added or changed.
-    if (before.is_absent()) return arguments_.push_back(fmt::format("++{}={}", name, hydra_value(spelt)));
+    if (before.is_absent()) return assign("++", name, spelt);
     change(name, subject.name, before, spelt);
   }
 
@@ -164,8 +175,7 @@ class Overrides {
     // It takes a null for a key that is not there, and refuses to remove it.
     if (clears && before.is_null()) arguments_.push_back(name + "=0");
     if (clears) arguments_.push_back('~' + name);
-    if (!after.is_absent())
-      arguments_.push_back(fmt::format("{}{}={}", clears || before.is_absent() ? "+" : "", name, hydra_value(after)));
+    if (!after.is_absent()) assign(clears || before.is_absent() ? "+" : "", name, after);
   }
 
   const Comparison& comparison_;

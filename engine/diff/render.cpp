@@ -49,7 +49,11 @@ std::pair<std::string, std::string> show_both(Value before, Value after) {
   return {cut(one), cut(other)};
 }
 
+/// A change whose two sides look alike.
+bool only_secrets_differ(const Change& change) { return identical(change.before, change.after); }
+
 std::string list_edit(const Change& change) {
+  if (only_secrets_differ(change)) return {};
   std::vector<std::string> parts;
   if (!change.added.empty()) parts.push_back("adds " + show(Value::list(change.added)));
   if (!change.removed.empty()) parts.push_back("removes " + show(Value::list(change.removed)));
@@ -120,12 +124,10 @@ std::string diff_as_text(const Comparison& comparison, bool colored) {
         if (!where.empty()) out.spaces(width + 4 - std::min(width + 2, count_code_points(text)));
         out << paint(faint, where) << '\n';
       };
-      out << "  " << printable(change->key)
-          << (change->before == change->after && change->before == masked ? "  (secrets that differ)\n" : "\n");
+      out << "  " << printable(change->key) << (only_secrets_differ(*change) ? "  (secrets that differ)\n" : "\n");
       line(red, "- " + before, place(*change, change->before_position, change->before));
       line(green, "+ " + after, place(*change, change->after_position, change->after));
-      if (const std::string edit = list_edit(*change); !edit.empty() && change->before != masked)
-        out << "    " << edit << '\n';
+      if (const std::string edit = list_edit(*change); !edit.empty()) out << "    " << edit << '\n';
       for (const Change::Cause& cause : change->causes) out << "    because " << cause_text(cause) << '\n';
     }
   }

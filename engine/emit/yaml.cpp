@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "core/output.hpp"
 #include "core/text.hpp"
+#include "core/values.hpp"
 
 namespace roux {
 namespace {
@@ -23,10 +25,10 @@ bool can_be_plain(std::string_view text) {
 
 class Writer {
  public:
-  explicit Writer(Value integer_keys) : integer_keys_(integer_keys.as_list()) {}
+  explicit Writer(Value integer_keys) : integer_keys_(integer_keys) {}
 
   std::string document(Value table) {
-    mapping(table, 0, false);
+    mapping(table, 0, {});
     return out_.take();
   }
 
@@ -44,7 +46,8 @@ class Writer {
   }
 
   static bool is_block(Value value) {
-    return (value.is_table() && !value.as_table().empty()) || (value.is_list() && !value.as_list().empty());
+    return (value.is_table() && value.as_table().size() > (value[integer_keys_key].is_absent() ? 0 : 1)) ||
+           (value.is_list() && !value.as_list().empty());
   }
 
   void scalar(Value value) {
@@ -61,12 +64,19 @@ class Writer {
   }
 
   /// Each of these two starts where its first line is indented already.
-  void mapping(Value table, std::size_t indent, bool digits_are_integers) {
+  void mapping(Value table, std::size_t indent, std::string_view name) {
+    bool first = true;
     for (const Member& member : table.as_table()) {
-      if (&member != table.as_table().data()) out_.spaces(indent);
+      if (member.key == integer_keys_key) continue;
+      if (!std::exchange(first, false)) out_.spaces(indent);
       const bool long_key = member.key.size() > longest_simple_key;
       if (long_key) out_ << "? ";
-      digits_are_integers&& plain_integer(member.key) ? void(out_ << member.key) : text(member.key);
+      if (!member.key.empty() && !is_letter(member.key[0]) && plain_integer(member.key) &&
+          has_integer_keys(table, name, integer_keys_)) {
+        out_ << member.key;
+      } else {
+        text(member.key);
+      }
       if (long_key) (out_ << '\n').spaces(indent);
       out_ << ':' << (is_block(member.value) ? '\n' : ' ');
       if (!is_block(member.value)) {
@@ -76,8 +86,7 @@ class Writer {
         sequence(member.value, indent);
       } else {
         out_.spaces(indent + 2);
-        mapping(member.value, indent + 2,
-                std::ranges::find(integer_keys_, Value::text(member.key)) != integer_keys_.end());
+        mapping(member.value, indent + 2, member.key);
       }
     }
   }
@@ -88,13 +97,15 @@ class Writer {
       out_ << "- ";
       if (!is_block(item)) {
         scalar(item);
+      } else if (item.is_list()) {
+        sequence(item, indent + 2);
       } else {
-        item.is_list() ? sequence(item, indent + 2) : mapping(item, indent + 2, false);
+        mapping(item, indent + 2, {});
       }
     }
   }
 
-  std::span<const Value> integer_keys_;
+  Value integer_keys_;
   Output out_;
 };
 

@@ -16,6 +16,7 @@ namespace {
 /// The variable that stands in for a secret key: COMET_API_KEY for `logger.comet_api_key`.
 std::string variable_for(const Target& target) {
   if (target.space == Target::Space::variable) return std::string(target.name);
+  if (!schema.keys[target.slot].is(Key::secret)) return "NAME";
   std::string name(schema.keys[target.slot].leaf());
   for (char& c : name) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
   return name;
@@ -37,7 +38,7 @@ void check_launchable(const Config& config, std::span<const std::string> forward
     if (!resolved.values[slot].is_set() || (slot >= schema.config_end && !is_variable)) continue;
     const bool is_forwarded = is_variable && std::ranges::find(forwarded, target.name) != forwarded.end();
     std::optional<Problem> problem;
-    if (is_forwarded || is_secret(schema, target)) {
+    if (is_forwarded || holds_secret(schema, target, resolved.values[slot])) {
       problem = written_secret(name_of(schema, target), variable_for(target));
     } else if (resolved.is_secret(slot)) {
       problem = {fmt::format("`{}` is computed from a secret, and a job never holds a secret's value",

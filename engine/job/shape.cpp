@@ -49,7 +49,7 @@ std::string JobShape::json() const {
       .key("environment")
       .begin_object();
   for (const auto& [name, value] : environment) {
-    const bool secret = is_secret_variable(name) || std::ranges::find(secrets, name) != secrets.end();
+    const bool secret = std::ranges::find(secrets, name) != secrets.end();
     json.field(name, secret ? masked.as_text() : value);
   }
   return json.end().end().finish();

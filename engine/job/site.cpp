@@ -58,12 +58,6 @@ Verdict gpu_request(std::string_view text) {
 Verdict slurm_option(std::string_view text) {
   if (!text.starts_with("--") || text.size() == 2 || text.substr(0, text.find('=')).find(' ') != std::string_view::npos)
     return Problem{"lists long options, each in one piece", R"(as in "--qos=high")"};
-  for (std::size_t equals = text.find('='); equals != std::string_view::npos; equals = text.find('=', equals + 1)) {
-    std::size_t start = equals;
-    while (start > 0 && is_word_character(text[start - 1])) --start;
-    const std::string_view name = text.substr(start, equals - start);
-    if (is_secret_variable(name)) return Problem{"gives a secret a value", written_secret(name, name).help};
-  }
   return {};
 }
 
@@ -202,7 +196,7 @@ class SiteReader {
   void read_variables() {
     for (const Node* variable : fields_.scalars(environment_section)) {
       const std::string value = python_text(variable->value);
-      if (is_secret_variable(variable->key) || is_forwarded(variable->key)) {
+      if (schema.secrets.holds_secret(variable->key, variable->value) || is_forwarded(variable->key)) {
         const Problem problem = written_secret(variable->key, variable->key);
         errors_.add({.message = problem.message, .position = variable->key_origin.position(), .help = {problem.help}});
       } else if (const Verdict problem = variable_problem(variable->key, value)) {
@@ -219,21 +213,6 @@ class SiteReader {
   SiteFields fields_;
 };
 
-/// The files of this name that are not sound recipes. A broken one may be the site that was meant, and going on to a
-/// later root would hide that.
-std::vector<std::string> site_paths(const Root& root, std::string_view name) {
-  std::vector<std::string> paths;
-  find_toml_files(root.path(), true, [&](const std::string& folder, std::string_view file_name) {
-    std::string path = join_path(folder, file_name);
-    if (stem_of(path) == name) paths.push_back(std::move(path));
-  });
-  for (const Document* recipe : root.find(name)) {
-    if (recipe->errors.empty()) std::erase(paths, recipe->source.path);
-  }
-  std::ranges::sort(paths);
-  return paths;
-}
-
 [[noreturn]] void fail_unknown_site(const Roots& roots, std::string_view name) {
   std::vector<std::string> sites;
   for (const auto& root : roots.list) {
@@ -248,7 +227,7 @@ std::vector<std::string> site_paths(const Root& root, std::string_view name) {
 }  // namespace
 
 Site Site::parse(std::string text, std::string path) {
-  Source source{std::move(path), std::move(text), is_secret_variable};
+  Source source{std::move(path), std::move(text), &schema.secrets};
   prepare_text(source);
   Arena arena;
   const Node top = parse_toml(source, arena, arena);
@@ -257,14 +236,22 @@ Site Site::parse(std::string text, std::string path) {
   return Site(std::move(state));
 }
 
+const std::string& Site::path() const { return state_->path; }
+
+Site open_site(std::span<const Document* const> files) {
+  const Document& file = *files[0];
+  if (files.size() > 1)
+    throw Error(fmt::format("`{}` has this name too, in the same root", files[1]->source.path), {file.source.path});
+  if (file.source.text.empty() && !file.errors.empty()) throw Error(file.errors);
+  return Site::parse(file.source.text, file.source.path);
+}
+
 Site Site::open(const Catalog& catalog, std::string_view site) {
   if (site.find('/') != std::string_view::npos || lower(site).ends_with(".toml"))
     return parse(read_file(std::string(site)), std::string(site));
   const std::shared_ptr<const Roots> roots = catalog.snapshot()->roots;
   for (const auto& root : roots->list) {
-    const std::vector<std::string> paths = site_paths(*root, site);
-    if (paths.size() > 1) throw Error(fmt::format("`{}` has this name too, in the same root", paths[1]), {paths[0]});
-    if (paths.size() == 1) return parse(read_file(paths[0]), paths[0]);
+    if (const auto files = root->find_sites(site); !files.empty()) return open_site(files);
   }
   fail_unknown_site(*roots, site);
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -55,5 +56,10 @@ struct Site::State {
     TextTable resources;
   } kubernetes;
 };
+
+struct Document;
+
+/// From the files of one name in one root. Throws roux::Error if there are several.
+Site open_site(std::span<const Document* const> files);
 
 }  // namespace roux

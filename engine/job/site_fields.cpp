@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/output.hpp"
+#include "job/variables.hpp"
 
 namespace roux {
 namespace {
@@ -43,6 +44,8 @@ bool SiteFields::is_sound_text(std::string_view name, const Node& node, const Ch
     problem = {"cannot be empty", "leave it out"};
   } else if (printable(text) != text || text.find('\t') != std::string_view::npos) {
     problem = {"cannot hold a line break or another control character"};
+  } else if (schema.secrets.find_in(text) != std::string_view::npos) {
+    problem = {"gives a secret a value", written_secret(name, "NAME").help};
   } else if (check) {
     problem = check(text);
   }

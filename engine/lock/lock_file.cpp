@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/diagnostics.hpp"
 #include "core/limits.hpp"
@@ -13,14 +14,17 @@
 namespace roux {
 namespace {
 
-constexpr std::int64_t format_version = 1;
-constexpr std::size_t fingerprint_digits = 32;
+constexpr std::int64_t format_version = 2;
+/// By format version: the config's hash, and from version 2 on the job's.
+constexpr std::array<std::string_view, 2> fingerprint_forms = {"################################",
+                                                               "################################-################"};
 /// A lock grows with its root, so it may be larger than any recipe.
 constexpr std::size_t most_bytes = 128 * limits::mebibyte;
 
-bool is_fingerprint(Value value) {
-  return value.is_text() && value.as_text().size() == fingerprint_digits &&
-         value.as_text().find_first_not_of("0123456789abcdef") == std::string_view::npos;
+bool has_form(Value value, std::string_view form) {
+  return value.is_text() && std::ranges::equal(value.as_text(), form, [](char c, char wanted) {
+           return wanted == '#' ? is_digit(c) || (c >= 'a' && c <= 'f') : c == wanted;
+         });
 }
 
 bool is_conflict_marker(std::string_view line) {
@@ -56,12 +60,13 @@ class LockParser {
     if (expected_ == Expected::version) {
       if (node.key != "version" || node.value.kind() != Kind::integer || node.value.as_int() < 1) refuse_line();
       if (node.value.as_int() > format_version) refuse_version(node.value.as_int());
+      form_ = fingerprint_forms.at(static_cast<std::size_t>(node.value.as_int() - 1));
       expected_ = Expected::header;
     } else if (expected_ == Expected::header) {
       if (node.key != "recipes" || !line.starts_with('[') || !node.value.is_table() || node.child_count > 0)
         refuse_line();
       expected_ = Expected::entry;
-    } else if (!is_fingerprint(node.value)) {
+    } else if (!has_form(node.value, form_)) {
       refuse_line();
     } else if (!lock_.fingerprints.emplace(node.key, node.value.as_text()).second) {
       refuse(fmt::format("`{}` is locked twice", shorten(node.key)));
@@ -84,7 +89,7 @@ class LockParser {
   [[noreturn]] void refuse_line() const {
     if (expected_ == Expected::version) refuse(fmt::format("a lock file starts with `version = {}`", format_version));
     if (expected_ == Expected::header) refuse("expected `[recipes]` after the version");
-    refuse(fmt::format("expected `NAME = \"FINGERPRINT\"`, with {} hexadecimal digits", fingerprint_digits));
+    refuse(fmt::format("expected `NAME = \"FINGERPRINT\"`, in the form {}", form_));
   }
 
   [[noreturn]] void refuse_version(std::int64_t found) const {
@@ -98,6 +103,7 @@ class LockParser {
 
   Origin line_;
   Expected expected_ = Expected::version;
+  std::string_view form_;
   Lock lock_;
 };
 
@@ -119,9 +125,10 @@ Lock Lock::parse(std::string text, std::string path) {
 
 std::string Lock::text() const {
   std::string out = fmt::format(
-      "# The fingerprint of each recipe's config. `roux lock` writes this file; run it again after a conflict.\n"
+      "# The fingerprint of each recipe's config and job. `roux lock` writes this file; run it again after a "
+      "conflict.\n"
       "version = {}\n\n[recipes]\n",
-      format_version);
+      covers_jobs() ? format_version : 1);
   // Git merges edits to two entries only if an unchanged line stands between them.
   for (const auto& [name, fingerprint] : fingerprints)
     out += fmt::format("\n{} = \"{}\"\n", toml_key(name), fingerprint);

@@ -48,19 +48,6 @@ std::vector<std::string> enum_members_of(Slot slot) {
   return members;
 }
 
-std::span<const FlagInfo> all_flags() {
-  static constexpr auto flags = std::to_array<FlagInfo>({
-      {Key::sparse, "sparse", "absent unless it is written"},
-      {Key::workload, "workload", "an alias may not change it"},
-      {Key::headline, "headline", "a diff shows it first"},
-      {Key::secret, "secret", "reports mask it"},
-      {Key::filled, "filled", "start-up fills it in with a value that roux cannot compute"},
-      {Key::layout, "layout", "a pipeline layout, compared by meaning"},
-      {Key::describes, "describes", "it describes a layer, so a request cannot set it"},
-  });
-  return flags;
-}
-
 Reads::Reads(std::initializer_list<Formula> formulas) {
   for (const Formula& formula : formulas) add(formula);
 }

@@ -21,14 +21,6 @@ std::vector<Default> defaults_of(Slot slot);
 /// The members of the enum that the key's default belongs to, as dotted names.
 std::vector<std::string> enum_members_of(Slot slot);
 
-struct FlagInfo {
-  Key::Flag flag;
-  std::string_view name;
-  std::string_view meaning;
-};
-
-std::span<const FlagInfo> all_flags();
-
 /// What some formulas read, also through terms and the values that start-up steps keep.
 struct Reads {
   explicit Reads(std::initializer_list<Formula> formulas);

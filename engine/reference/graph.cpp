@@ -128,7 +128,8 @@ std::string draw_graph(const Lineage& lineage, GraphFormat format) {
     std::vector<std::string> lines = wrap(shorten(step.description));
     // Mermaid would take "1." for the start of a list.
     lines.insert(lines.begin(), fmt::format("{} · {}", index + 1, step.name));
-    if (!step.applied) lines.emplace_back("not applied, as its condition is false");
+    if (!step.applied)
+      lines.emplace_back(step.skipped ? "skipped, as it still stands" : "not applied, as its condition is false");
     drawing.boxes.push_back({std::move(lines), step.applied ? look_of(step.kind) : &inactive_look});
     if (step.parent >= 0) drawing.arrows.push_back({index, static_cast<std::size_t>(step.parent), step.relation});
   }

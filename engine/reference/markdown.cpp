@@ -45,7 +45,7 @@ std::string meaning_cell(const Key& key) {
   Cells choices;
   for (const Value choice : key.choices) choices.push_back(code(choice.as_text()));
   if (!choices.empty()) out += " Choices: " + join(choices, ", ") + '.';
-  for (const FlagInfo& flag : all_flags()) {
+  for (const FlagInfo& flag : key_flags) {
     if (key.is(flag.flag)) out += fmt::format(" *{}*", flag.name);
   }
   return out;
@@ -60,7 +60,7 @@ std::string keys_part() {
   const std::string head = table_head({"Key", "Type", "Default", "Meaning"});
   std::string out = "\n## Keys\n\nWhere a default names classes, only those classes have the key.\n";
   out += table_head({"Mark", "Meaning"});
-  for (const FlagInfo& flag : all_flags()) out += row({fmt::format("*{}*", flag.name), std::string(flag.meaning)});
+  for (const FlagInfo& flag : key_flags) out += row({fmt::format("*{}*", flag.name), std::string(flag.meaning)});
   std::string outside;
   for_each_top([&](Slot slot, const Section* section) {
     if (section == nullptr) {

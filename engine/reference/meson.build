@@ -1,3 +1,3 @@
 reference_sources = files(
-  'facts.cpp', 'graph.cpp', 'json_schema.cpp', 'markdown.cpp', 'text.cpp',
+  'facts.cpp', 'graph.cpp', 'json_schema.cpp', 'markdown.cpp', 'subgraph.cpp', 'text.cpp',
 )

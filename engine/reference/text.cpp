@@ -66,7 +66,7 @@ std::string key_entry(Slot slot) {
   }
   if (!key.choices.empty()) rows.emplace_back("choices", Value::list(key.choices).json());
   if (const auto members = enum_members_of(slot); !members.empty()) rows.emplace_back("members", join(members, ", "));
-  for (const FlagInfo& flag : all_flags()) {
+  for (const FlagInfo& flag : key_flags) {
     if (key.is(flag.flag)) rows.emplace_back(flag.name, flag.meaning);
   }
   return fmt::format("{}{}\n{}\n", key.name, key.role == Key::Role::param ? " (a param)" : "", key.doc) +
@@ -76,7 +76,7 @@ std::string key_entry(Slot slot) {
 std::string variable_entry(const Target& variable) {
   const std::string name = name_of(schema, variable);
   Rows rows = {{"type", describe(variable_type)}, {"default", "none"}};
-  if (is_secret(schema, variable)) rows.emplace_back("secret", "reports mask it");
+  if (has_secret_name(schema, variable)) rows.emplace_back("secret", "reports mask it");
   return name + "\nAn environment variable of the job.\n" + block("", rows) + rules_that_read(name);
 }
 

@@ -60,6 +60,7 @@ void check_aliases(const std::shared_ptr<const Plan>& plan, Diagnostics& errors)
         throw FormulaError{
             fmt::format("the recipe goes through more than the limit of {} aliases", limits::aliases_in_plan)};
       }
+      if (step.parent < plan->inherited) continue;
       workspace.charge(plan->write_count * sizeof(Value));
       check_alias(plan, step, workspace, errors);
     } catch (const FormulaError& error) {

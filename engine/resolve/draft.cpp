@@ -2,79 +2,125 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace roux {
+
+namespace {
+
+double weight_of(Value weight) {
+  return weight.is_text() ? parse_float(trim(weight.as_text())).value_or(0) : weight.as_float();
+}
+
+std::vector<DataSource> sources_in(Value list) {
+  auto [sources, problem] = read_sources(list);
+  if (problem) throw FormulaError{problem->message, problem->help};
+  return std::move(sources);
+}
+
+}  // namespace
 
 Value Draft::current_kind() const {
   if (form_ == Form::whole) return value_;
-  return form_ == Form::items ? Value::list({}) : Value::table(nullptr, 0);
+  return form_ == Form::fields ? Value::table(nullptr, 0) : Value::list({});
 }
 
-void Draft::open() {
-  if (form_ != Form::whole) return;
-  form_ = value_.is_list() ? Form::items : Form::fields;
-  if (value_.is_table()) {
-    for (const Member& member : value_.as_table()) fields_.emplace(member.key, std::make_unique<Draft>(member.value));
-  } else if (value_.is_list()) {
-    for (const Value item : value_.as_list()) {
-      places_.emplace(item, items_.size());
-      items_.push_back(std::make_unique<Draft>(item));
-    }
+void Draft::open(Form form, Workspace& workspace) {
+  if (form_ == form) return;
+  const Value value = finish(workspace);
+  *this = Draft();
+  form_ = form;
+  if (value.is_table()) {
+    for (const Member& member : value.as_table()) fields_.emplace(member.key, std::make_unique<Draft>(member.value));
+  } else if (value.is_list() && form == Form::sources) {
+    for (const auto& [path, weight] : sources_in(value)) add_item(path, weight);
+  } else if (value.is_list()) {
+    for (const Value item : value.as_list()) add_item(item);
   }
 }
 
-Draft* Draft::part(std::string_view name, bool create) {
+void Draft::add_item(Value item, Value weight) {
+  if (form_ != Form::by_index) places_.emplace(item, items_.size());
+  items_.push_back(std::make_unique<Draft>(item));
+  weights_.push_back(weight);
+}
+
+bool Draft::remove_item(Value item) {
+  const auto [first, end] = places_.equal_range(item);
+  const bool found = first != end;
+  for (auto place = first; place != end; ++place) items_[place->second].reset();
+  places_.erase(first, end);
+  return found;
+}
+
+void Draft::apply(Edit& edit, Path path, Workspace& workspace) {
+  if (!path.empty()) return apply_inside(edit, path, workspace);
   const Value kind = current_kind();
-  if (!kind.is_set() && !create) return nullptr;
+  if (edit.action != Action::append && edit.action != Action::remove) {
+    if (edit.action != Action::merge || !kind.is_table())
+      *this = Draft(edit.action == Action::unset ? Value() : edit.given);
+  } else if (kind.is_set() && !kind.is_list()) {
+    throw FormulaError{fmt::format("it is {}, not a list", describe(kind.kind())), "replace it under [overrides]"};
+  } else if (edit.action == Action::remove && !kind.is_set()) {
+    edit.missing.assign(edit.given.as_list().begin(), edit.given.as_list().end());
+  } else if (edit.weighted != nullptr) {
+    open(Form::sources, workspace);
+    edit_sources(edit);
+  } else {
+    open(Form::by_value, workspace);
+    edit_items(edit);
+  }
+}
+
+void Draft::apply_inside(Edit& edit, Path path, Workspace& workspace) {
+  const Value kind = current_kind();
+  const std::string_view name = path[0];
   if (kind.is_set() && !kind.is_table() && !kind.is_list()) {
     throw FormulaError{fmt::format("it is {}, which has no field `{}`", describe(kind.kind()), shorten(name)),
                        "write the whole object, as a table with `_target_`"};
   }
-  open();
-  if (form_ == Form::fields) {
-    if (create && !fields_.contains(name)) fields_[name] = std::make_unique<Draft>();
-    const auto found = fields_.find(name);
-    return found == fields_.end() ? nullptr : found->second.get();
-  }
-  const auto index = static_cast<std::size_t>(plain_integer(name).value_or(-1));
-  if (index >= items_.size()) throw FormulaError{fmt::format("the list has no item `{}`", shorten(name))};
-  return items_[index].get();
-}
-
-void Draft::apply(Action action, Path path, Value given) {
-  if (!path.empty()) {
-    // A null is a field's value, so it may add the field, but never the table around it.
-    const bool adds_null = action == Action::null && path.size() == 1 && current_kind().is_table();
-    if (Draft* inner = part(path[0], adds_null || Write{.action = action}.creates()))
-      inner->apply(action, path.subspan(1), given);
+  if (kind.is_list()) {
+    open(Form::by_index, workspace);
+    const auto index = static_cast<std::size_t>(plain_integer(name).value_or(-1));
+    if (index >= items_.size()) throw FormulaError{fmt::format("the list has no item `{}`", shorten(name))};
+    items_[index]->apply(edit, path.subspan(1), workspace);
+    if (edit.action == Action::unset && path.size() == 1) *this = Draft(finish(workspace));
     return;
   }
-  const Value kind = current_kind();
-  if (action == Action::append || action == Action::remove) {
-    if (kind.is_set() && !kind.is_list())
-      throw FormulaError{fmt::format("it is {}, not a list", describe(kind.kind())), "replace it under [overrides]"};
-    action == Action::append ? append(given) : remove(given);
-  } else if (action != Action::merge || !kind.is_table()) {
-    *this = Draft(action == Action::unset ? Value() : given);
+  // A null is a field's value, so it may add the field, but never the table around it.
+  const bool creates =
+      Write{.action = edit.action}.creates() || (edit.action == Action::null && path.size() == 1 && kind.is_table());
+  if (kind.is_table() || creates) open(Form::fields, workspace);
+  if (creates && !fields_.contains(name)) fields_[name] = std::make_unique<Draft>();
+  Draft nothing;
+  const auto found = fields_.find(name);
+  (found == fields_.end() ? nothing : *found->second).apply(edit, path.subspan(1), workspace);
+}
+
+void Draft::edit_items(Edit& edit) {
+  for (const Value item : edit.given.as_list()) {
+    if (edit.action == Action::append && !places_.contains(item)) add_item(item);
+    if (edit.action == Action::remove && !remove_item(item)) edit.missing.push_back(item);
   }
 }
 
-void Draft::append(Value items) {
-  if (!current_kind().is_list()) value_ = Value::list({});
-  open();
-  for (const Value item : items.as_list()) {
-    if (places_.contains(item)) continue;
-    places_.emplace(item, items_.size());
-    items_.push_back(std::make_unique<Draft>(item));
-  }
-}
-
-void Draft::remove(Value items) {
-  if (!current_kind().is_list()) return;
-  open();
-  for (const Value item : items.as_list()) {
-    const auto [first, end] = places_.equal_range(item);
-    for (auto place = first; place != end; ++place) items_[place->second].reset();
-    places_.erase(first, end);
+void Draft::edit_sources(Edit& edit) {
+  sources_type_ = edit.weighted;
+  for (const auto& [path, weight] : sources_in(edit.given)) {
+    const auto place = places_.find(path);
+    if (edit.action == Action::remove) {
+      const Value there = place == places_.end() ? Value() : weights_[place->second];
+      const bool matches = weight.is_absent() || (there.is_set() && weight_of(there) == weight_of(weight));
+      if (!matches || !remove_item(path)) edit.missing.push_back(path);
+    } else if (!places_.empty() && weights_[places_.begin()->second].is_absent() != weight.is_absent()) {
+      throw FormulaError{weight.is_absent() ? "its paths have weights, and those to append have none"
+                                            : "its paths have no weights, and those to append have",
+                         "give all of them a weight, or none"};
+    } else if (place == places_.end()) {
+      add_item(path, weight);
+    } else {
+      weights_[place->second] = weight;
+    }
   }
 }
 
@@ -83,16 +129,22 @@ Value Draft::finish(Workspace& workspace) const {
   // What opening and closing cost for each part, in the budget's terms.
   constexpr std::size_t bytes_per_part = 128;
   workspace.charge((items_.size() + fields_.size()) * bytes_per_part);
-  std::vector<Value> items;
-  for (const auto& item : items_) {
-    if (const Value value = item ? item->finish(workspace) : Value(); !value.is_absent()) items.push_back(value);
+  if (form_ == Form::fields) {
+    std::vector<Member> members;
+    for (const auto& [name, field] : fields_) {
+      if (const Value value = field->finish(workspace); !value.is_absent()) members.push_back({name, value});
+    }
+    return make_table(workspace.arena(), members);
   }
-  if (form_ == Form::items) return make_list(workspace.arena(), items);
-  std::vector<Member> members;
-  for (const auto& [name, field] : fields_) {
-    if (const Value value = field->finish(workspace); !value.is_absent()) members.push_back({name, value});
+  std::vector<DataSource> kept;
+  for (std::size_t i = 0; i < items_.size(); ++i) {
+    if (const Value value = items_[i] ? items_[i]->finish(workspace) : Value(); !value.is_absent())
+      kept.push_back({value, weights_[i]});
   }
-  return make_table(workspace.arena(), members);
+  if (form_ == Form::sources) return write_sources(kept, *sources_type_, workspace.arena());
+  const auto items = workspace.arena().array<Value>(kept.size());
+  std::ranges::transform(kept, items.begin(), &DataSource::path);
+  return Value::list(items);
 }
 
 }  // namespace roux

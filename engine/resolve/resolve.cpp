@@ -10,6 +10,7 @@ namespace roux {
 namespace {
 
 constexpr std::size_t typical_named_count = 40;
+constexpr std::size_t typical_formula_count = 128;
 
 }  // namespace
 
@@ -29,13 +30,15 @@ Resolver::Resolver(Resolved& resolved, Workspace& workspace, Diagnostics& errors
   out_.variables.reserve(typical_named_count);
   out_.step_start.reserve(count + 2);
   written_.reserve(out_.entries.capacity());
+  remembered_.reserve(typical_formula_count);
   out_.applies.assign(count + 1, true);
   conditions_.assign(count + 1, Progress::done);
   for (std::uint32_t step = 0; step < count; ++step) {
-    const Document& document = *inputs.plan->steps[step].document;
-    if (document.when) conditions_[step] = Progress::waiting;
+    const Step& planned = inputs.plan->steps[step];
+    out_.applies[step] = !planned.skipped && !planned.is_conditional();
+    if (planned.is_conditional() && !planned.skipped) conditions_[step] = Progress::waiting;
     out_.step_start.push_back(end());
-    add_step(document.writes, step);
+    add_step(planned.document->writes, step);
   }
   out_.step_start.push_back(end());
   add_step(requested, count);
@@ -45,7 +48,7 @@ Resolver::Resolver(Resolved& resolved, Workspace& workspace, Diagnostics& errors
 }
 
 void Resolver::add_step(std::span<const Write> writes, std::uint32_t step) {
-  const bool sure = conditions_[step] == Progress::done;
+  const bool sure = out_.applies[step];
   const bool omits_gpus = on_own_gpus_ && step + 1 == conditions_.size();
   for (const Write& write : writes) {
     Slot slot = write.target.slot;
@@ -88,9 +91,7 @@ void Resolver::report_unknown_params() {
 
 void Resolver::finish() {
   report_unknown_params();
-  for (std::uint32_t step = 0; step < out_.request_step(); ++step) {
-    if (conditions_[step] == Progress::waiting) answer([&] { need({no_entry, step}); });
-  }
+  decide_conditions();
   for_each_top([&](Slot slot, const Section* section) {
     out_.values[slot] = Value::null();
     if (section != nullptr) answer([&] { finish_section(*section); });

@@ -19,15 +19,27 @@ Slot Resolved::slot_of(const Target& target) const {
   return found == by_name.end() ? no_slot : found->second;
 }
 
-Slot Resolved::section_slot_of(Slot slot) const {
-  if (slot >= schema.keys.size())
-    return target_at(slot).space == Target::Space::variable ? schema.environment : no_slot;
-  const Section* section = schema.section_of(slot);
-  return section == nullptr || section->slot == slot ? no_slot : section->slot;
+Slot Resolved::section_slot_of(Slot slot) const { return roux::section_slot_of(schema, target_at(slot)); }
+
+bool Resolved::is_secret(Slot slot, Value value, Path path) const {
+  if (slot == no_slot) return false;
+  Target target = target_at(slot);
+  target.path = path;
+  return (is_tainted(slot) && value.kind() >= Kind::text) || holds_secret(schema, target, value);
 }
 
-bool Resolved::is_secret(Slot slot) const {
-  return slot != no_slot && ((!tainted.empty() && tainted[slot]) || roux::is_secret(schema, target_at(slot)));
+Value Resolved::shown(Slot slot, Value value, Path path) const {
+  if (!is_secret(slot, value, path)) return value;
+  Target target = target_at(slot);
+  target.path = path;
+  if (value.kind() <= Kind::text || is_tainted(slot) || has_secret_name(schema, target)) return masked;
+  Arena scratch;
+  const Value made = schema.secrets.mask({}, value, scratch);
+  const std::lock_guard lock(masking_);
+  if (!masked_copies_) masked_copies_ = std::make_unique<MaskedCopies>();
+  auto& [kept_in, kept] = *masked_copies_;
+  const auto found = kept.find(made);
+  return found != kept.end() ? *found : *kept.insert(copy_value(made, kept_in)).first;
 }
 
 std::vector<const Entry*> Resolved::history(Slot slot) const {

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -25,7 +27,7 @@ struct Entry {
   Progress formula = Progress::waiting;
   bool known = false;  ///< Whether `value` is.
   bool inert = false;  ///< Found to do nothing, as a null in a null section does.
-  Value result;        ///< Of the formula.
+  Value result;        ///< Of the formula; for a removal, the items that were not there.
   Value value;         ///< Of the slot after this entry; absent for the default.
 };
 
@@ -73,7 +75,7 @@ struct Resolved {
   /// Whether the write is the request's, or that of a file outside the shipped catalogue.
   bool is_users(const Entry& entry) const {
     const Document* file = file_of(entry);
-    return file == nullptr || file->root == nullptr || !file->root->shipped();
+    return file == nullptr || !is_shipped(*file);
   }
 
   /// no_slot for a variable or param that nothing writes.
@@ -83,13 +85,28 @@ struct Resolved {
   }
   /// The slot whose `unset` or `null` also resets this one, or no_slot.
   Slot section_slot_of(Slot slot) const;
-  bool is_secret(Slot slot) const;
+  /// Whether the value, standing in the slot or at a path in it, is or holds a secret, or was computed from one.
+  bool is_secret(Slot slot, Value value, Path path = {}) const;
+  /// The same, for the slot's final value.
+  bool is_secret(Slot slot) const { return slot != no_slot && is_secret(slot, values[slot]); }
+  bool is_tainted(Slot slot) const { return slot != no_slot && !tainted.empty() && tainted[slot]; }
+  /// The value as reports may show it. It lives as long as this and the value given.
+  Value shown(Slot slot, Value value, Path path = {}) const;
 
   bool took_effect(const Entry& entry) const { return applies[entry.step] && !entry.inert; }
   /// The writes to a slot and to its section as a whole, first applied first.
   std::vector<const Entry*> history(Slot slot) const;
   /// The last write that took effect on the slot, or on that part of its value; null if there is none.
   const Entry* winner(Slot slot, Path path = {}) const;
+
+ private:
+  /// Lists and tables with their secrets masked, each kept once, so that asking again takes no more memory.
+  struct MaskedCopies {
+    Arena arena;
+    std::set<Value, ValueLess> values;
+  };
+  mutable std::mutex masking_;
+  mutable std::unique_ptr<MaskedCopies> masked_copies_;
 };
 
 /// Throws roux::Error with all the mistakes that it finds, and with those already in `errors`.
@@ -110,8 +127,10 @@ struct View {
   const Class* class_of(const Section& section) const;
   /// Calls `visit(name, slot)` for each param that has a value, sorted by name.
   void for_each_param(const std::function<void(std::string_view, Slot)>& visit) const;
-  /// The value as reports may show it.
-  Value shown(Slot slot, Value value) const { return value.is_set() && resolved->is_secret(slot) ? masked : value; }
+  /// The target's value as reports may show it.
+  Value shown(const Target& target) const {
+    return resolved->shown(resolved->slot_of(target), get(target), target.path);
+  }
 };
 
 inline View as_written(const Resolved& resolved) { return {&resolved, resolved.values}; }

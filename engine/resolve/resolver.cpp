@@ -22,22 +22,28 @@ EntryIndex Resolver::last_reset(Slot section, EntryIndex time, Pending pending) 
 }
 
 bool Resolver::takes_effect(EntryIndex index, Pending pending) {
-  Entry& at = entry(index);
-  if (conditions_[at.step] != Progress::done) {
-    if (conditions_[at.step] == Progress::running && pending == Pending::is_false) return false;
-    need({no_entry, at.step});
-  }
-  if (!out_.applies[at.step] || at.inert) return false;
+  const Entry& at = entry(index);
+  if (!step_applies(at.step, pending) || at.inert) return false;
+  bool inert = false;
   if (at.write->action == Action::scale) {
-    const EntryIndex request_start = out_.step_start[std::min(out_.plan().request_begin, out_.request_step())];
-    for (EntryIndex earlier = at.previous; earlier >= request_start; earlier = entry(earlier).previous) {
-      at.inert = at.inert || takes_effect(earlier, pending);
-    }
+    inert = !scales(index, pending);
   } else if (!at.write->creates()) {
     const Section* section = schema.section_of(at.slot);
-    at.inert = section != nullptr && section->slot != at.slot && !has_keys(section_at(*section, index));
+    inert = section != nullptr && section->slot != at.slot && !has_keys(section_at(*section, index));
   }
-  return !at.inert;
+  if (inert) remember(index).inert = true;
+  return !inert;
+}
+
+/// --gpus leaves alone a batch that the request writes, and one that follows the GPU count by itself.
+bool Resolver::scales(EntryIndex index, Pending pending) {
+  const EntryIndex request_start = out_.step_start[std::min(out_.plan().request_begin, out_.request_step())];
+  EntryIndex earlier = entry(index).previous;
+  for (; earlier >= request_start; earlier = entry(earlier).previous) {
+    if (entry(earlier).write->action != Action::scale && takes_effect(earlier, pending)) return false;
+  }
+  written_at(entry(index).slot, earlier, request_start);
+  return follows_gpus_.empty() || !follows_gpus_[entry(index).slot];
 }
 
 Value Resolver::section_at(const Section& section, EntryIndex time) {
@@ -98,7 +104,7 @@ Value Resolver::written_at(Slot slot, EntryIndex latest, EntryIndex time) {
     value = entry(start).known ? entry(start).value : (write.action == Action::unset ? Value() : write.value);
   }
   if (start != latest) value = replay(slot, std::max(start, reset), latest, value);
-  entry(latest).known = true;
+  remember(latest).known = true;
   return entry(latest).value = value;
 }
 
@@ -121,14 +127,17 @@ Value Resolver::written_at(Slot slot, EntryIndex latest, EntryIndex time) {
   }
   if (first == edits.size()) return start;
 
-  const Entry* edit = &entry(edits[first]);
+  Entry* edit = &entry(edits[first]);
   const auto draft = std::make_unique<Draft>(start.is_absent() ? default_at(slot, edits[first] + 1) : start);
   const Target target = out_.target_at(slot);
   try {
     for (const EntryIndex index : std::span(edits).subspan(first)) {
-      edit = &entry(index);
-      draft->apply(edit->write->action, edit->write->target.path,
-                   edit->write->formula ? edit->result : edit->write->value);
+      edit = &remember(index);
+      const Write& write = *edit->write;
+      Draft::Edit made{write.action, write.formula ? edit->result : write.value,
+                       is_weighted(schema, write.target) ? &schema.keys[slot].type : nullptr};
+      draft->apply(made, write.target.path, workspace());
+      if (write.action == Action::remove) edit->result = make_list(workspace().arena(), made.missing);
     }
     const Value value = draft->finish(workspace());
     workspace().weigh(value);
@@ -151,7 +160,14 @@ Value Resolver::value_at(Slot slot, EntryIndex latest, EntryIndex time) {
 
 Value Resolver::settle(Slot slot, EntryIndex before) {
   Value value;
-  answer([&] { value = value_at(slot, last_before(slot, before), before); });
+  const auto ask = [&] { value = value_at(slot, last_before(slot, before), before); };
+  const Diagnostics earlier = errors_;
+  answer(ask);
+  if (!assumed_ || found_cycle_) return value;
+  errors_ = earlier;
+  decide_conditions();
+  value = {};
+  answer(ask);
   return value;
 }
 
@@ -165,9 +181,13 @@ Value Resolver::read(const Expr& name) {
   const Entry& reader = entry(task.entry);
   const Value value =
       reader.slot == slot ? value_at(slot, reader.previous, task.entry) : value_at(slot, out_.last[slot], end());
-  if (value.is_set() && out_.is_secret(slot)) {
+  if (value.kind() > Kind::boolean && out_.is_secret(slot, value)) {
     out_.tainted.resize(out_.values.size());
     out_.tainted[reader.slot] = true;
+  }
+  if (slot == schema.gpu_count || (!follows_gpus_.empty() && follows_gpus_[slot])) {
+    follows_gpus_.resize(out_.values.size());
+    follows_gpus_[reader.slot] = true;
   }
   return or_null(value);
 }

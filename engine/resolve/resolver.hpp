@@ -8,8 +8,18 @@
 namespace roux {
 
 /// Works out values on demand from the list of entries, since a formula reads values that are written after it.
-/// resolve.cpp lists the entries and collects the results, resolver.cpp answers questions about values, and
-/// tasks.cpp runs the formulas that those need.
+/// resolve.cpp lists the entries and collects the results, resolver.cpp answers questions about values, tasks.cpp
+/// runs the formulas that those need, and conditions.cpp decides which steps apply.
+///
+/// The invariants:
+/// - An entry's `known` value, `inert` mark and formula result depend only on which steps apply. They do not depend on
+///   who asked, or in which order, so each is worked out once.
+/// - There is one exception. A `when` sees sections and classes as they are without its own layer, so while it runs,
+///   that layer is assumed not to apply. Whatever is worked out meanwhile is provisional: `assumed_` is then set, and
+///   `revise_conditions` drops all of it before any answer leaves the resolver.
+/// - In the end each `when` has the outcome that it has given the outcomes of all the others.
+/// - `tasks_` holds exactly the tasks that are `running`, outermost first. Meeting one of them again is a cycle.
+/// - A task that is `failed` has been reported, or depends on one that has.
 class Resolver : private Evaluator {
  public:
   /// With `on_own_gpus`, the request's GPU count is left out.
@@ -54,6 +64,18 @@ class Resolver : private Evaluator {
 
   template <class Question>
   void answer(Question question);
+  void decide_conditions();
+  void revise_conditions();
+  void forget();
+  bool condition_holds(std::uint32_t step);
+  bool step_applies(std::uint32_t step, Pending pending);
+  bool scales(EntryIndex index, Pending pending);
+  /// Call when storing anything in an entry.
+  Entry& remember(EntryIndex index) {
+    remembered_.push_back(index);
+    return entry(index);
+  }
+
   void drain();
   void need(Task task);
   void execute(Task task);
@@ -75,6 +97,11 @@ class Resolver : private Evaluator {
   std::vector<Slot> written_;
   std::vector<Task> tasks_;
   std::size_t depth_ = 0;
+  std::vector<EntryIndex> remembered_;
+  /// The slots whose formulas have read the GPU count, also through others. Empty if there are none.
+  std::vector<bool> follows_gpus_;
+  bool assumed_ = false;
+  bool found_cycle_ = false;
 };
 
 /// Asks until the question gets its answer or fails.

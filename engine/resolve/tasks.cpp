@@ -41,9 +41,10 @@ void Resolver::execute(Task task) {
   try {
     workspace().charge(formula.text.size());
     if (task.entry == no_entry) {
-      out_.applies[task.step] = test(formula);
+      out_.applies[task.step] = false;
+      out_.applies[task.step] = condition_holds(task.step);
     } else {
-      Entry& own = entry(task.entry);
+      Entry& own = remember(task.entry);
       own.value = own.result = compute(own);
       own.known = own.write->target.path.empty();
     }
@@ -68,7 +69,7 @@ Value Resolver::compute(Entry& entry) {
   const Value value = evaluate(entry.write->formula);
   workspace().weigh(value);
   if (const auto problem = misfit(schema, target, value)) {
-    const bool may_quote_secret = out_.is_secret(entry.slot) && value.is_text();
+    const bool may_quote_secret = out_.is_secret(entry.slot, value, target.path);
     throw may_quote_secret ? FormulaError{"the key does not take this value"}
                            : FormulaError{problem->message, problem->help};
   }
@@ -82,9 +83,10 @@ Value Resolver::compute(Entry& entry) {
   const Value size = resolver->settle(entry.slot, own->step_start[out_.plan().request_begin]);
   Value count = resolver->settle(schema.gpu_count, resolver->end());
   if (size.is_absent()) throw Failed();
-  // A YAML file has no count of its own, unless --param gives one.
-  const EntryIndex stated = this->entry(out_.last[schema.gpu_count]).previous;
-  if (!count.is_set() && stated != no_entry) count = this->entry(stated).write->value;
+  // A YAML file has no count of its own, unless --param gives one. That of --gpus stands just before its scaling.
+  for (EntryIndex at = out_.last[schema.gpu_count]; at != no_entry && !count.is_set(); at = this->entry(at).previous) {
+    if (this->entry(at + 1).write->action != Action::scale) count = this->entry(at).write->value;
+  }
   if (count.kind() != Kind::integer || size.kind() != Kind::integer) return size;
 
   const Value total = arithmetic(Op::multiply, size, entry.write->value, workspace());
@@ -97,15 +99,22 @@ Value Resolver::compute(Entry& entry) {
 }
 
 std::string Resolver::name_of(Task task) {
-  if (task.entry == no_entry) return fmt::format("the `when` of `{}`", out_.plan().steps[task.step].document->name);
+  if (task.entry == no_entry) {
+    const Document& file = *out_.plan().steps[task.step].document;
+    return file.when ? fmt::format("the `when` of `{}`", file.name)
+                     : fmt::format("whether `{}` applies again", file.name);
+  }
   return fmt::format("`{}`", roux::name_of(schema, entry(task.entry).write->target));
 }
 
 Origin Resolver::origin_of(Task task) {
-  return task.entry == no_entry ? out_.plan().steps[task.step].document->when_origin : entry(task.entry).write->origin;
+  if (task.entry != no_entry) return entry(task.entry).write->origin;
+  const Step& step = out_.plan().steps[task.step];
+  return step.document->when ? step.document->when_origin : step.link->origin;
 }
 
 void Resolver::report_cycle(Task task) {
+  found_cycle_ = true;
   if (errors_.full()) return;
   std::string names;
   std::vector<Note> notes;

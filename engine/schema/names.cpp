@@ -25,17 +25,6 @@ Lookup look_up_variable(Path parts) {
   return {{Target::Space::variable, no_slot, parts[1], {}}, {}};
 }
 
-bool is_near_secret_key(const Schema& in, std::string_view word) {
-  constexpr std::size_t slips = 2;
-  return std::ranges::any_of(in.secrets, [&](Slot slot) {
-    const std::string_view leaf = in.keys[slot].leaf();
-    if (word.size() + slips < leaf.size() || word.size() > leaf.size() + slips) return false;
-    Nearest nearest(word);
-    nearest.consider(leaf);
-    return !nearest.best().empty() && nearest.distance() <= slips;
-  });
-}
-
 }  // namespace
 
 std::string dotted(Path parts) {
@@ -91,6 +80,12 @@ Target param_target(const Schema& in, std::string_view name) {
   return {slot == no_slot ? Target::Space::param : Target::Space::slot, slot, name, {}};
 }
 
+Slot section_slot_of(const Schema& in, const Target& target) {
+  if (target.space == Target::Space::variable) return in.environment;
+  const Section* section = in.section_of(target.slot);
+  return section == nullptr || section->slot == target.slot ? no_slot : section->slot;
+}
+
 std::string name_of(const Schema& in, const Target& target) {
   switch (target.space) {
     case Target::Space::variable: return fmt::format("{}.{}", environment_section, target.name);
@@ -115,23 +110,21 @@ Target target_of(const Expr& name) {
   return {name.op == Op::variable ? Target::Space::variable : Target::Space::param, no_slot, name.value.as_text(), {}};
 }
 
-bool is_secret_variable(std::string_view name) {
-  const std::string words = '_' + lower(name) + '_';
-  return std::ranges::any_of(std::initializer_list<std::string_view>{"_token_", "_secret_", "_password_", "_api_key_"},
-                             [&](std::string_view word) { return words.find(word) != std::string::npos; });
+std::string_view name_for_secrets(const Schema& in, const Target& target) {
+  const auto part =
+      std::ranges::find_if(target.path, [&](std::string_view each) { return in.secrets.names_secret(each); });
+  if (part != target.path.end()) return *part;
+  return target.space == Target::Space::slot ? "" : target.name;
 }
 
-bool is_secret(const Schema& in, const Target& target) {
-  return target.space == Target::Space::slot ? in.keys[target.slot].is(Key::secret) : is_secret_variable(target.name);
+bool has_secret_name(const Schema& in, const Target& target) {
+  return (target.slot != no_slot && in.keys[target.slot].is(Key::secret)) ||
+         in.secrets.names_secret(name_for_secrets(in, target));
 }
 
-bool names_secret(const Schema& in, std::string_view word) {
-  // A misspelt key is the likeliest reason to quote its line.
-  if (!is_secret_variable(word) && !is_near_secret_key(in, word)) return false;
-  for (const Section& section : in.sections) {
-    if (const Slot slot = in.find_key(section, word); slot != no_slot) return in.keys[slot].is(Key::secret);
-  }
-  return true;
+bool holds_secret(const Schema& in, const Target& target, Value value) {
+  if (target.slot != no_slot && in.keys[target.slot].is(Key::secret)) return value.is_set();
+  return in.secrets.holds_secret(name_for_secrets(in, target), value);
 }
 
 }  // namespace roux

@@ -39,6 +39,13 @@ Target param_target(const Schema& in, std::string_view name);
 inline bool is_section(const Target& target) {
   return target.slot < schema.config_end && schema.keys[target.slot].role == Key::Role::section;
 }
+/// The slot of the section that holds the target; no_slot if none does, or it is a section itself.
+Slot section_slot_of(const Schema& in, const Target& target);
+/// Tells one key, variable or param from another, whatever the path. A variable sorts just after its section.
+inline std::pair<Slot, std::string_view> identity_of(const Schema& in, const Target& target) {
+  return {target.space == Target::Space::variable ? in.environment : target.slot, target.name};
+}
+
 /// The name as users write it.
 std::string name_of(const Schema& in, const Target& target);
 std::string dotted(Path parts);
@@ -50,9 +57,11 @@ Expr bind_name(const Schema& in, Path parts, Arena& arena);
 /// What a name in a formula reads. Not for terms.
 Target target_of(const Expr& name);
 
-bool is_secret_variable(std::string_view name);
-bool is_secret(const Schema& in, const Target& target);
-/// Whether a word in a source line may be followed by a secret.
-bool names_secret(const Schema& in, std::string_view word);
+/// The name by which the target's value is judged; empty for a key, which the schema marks if it is a secret.
+std::string_view name_for_secrets(const Schema& in, const Target& target);
+/// Whether the name alone says that it may hold a secret.
+bool has_secret_name(const Schema& in, const Target& target);
+/// Whether the value, standing there, is or holds a secret.
+bool holds_secret(const Schema& in, const Target& target, Value value);
 
 }  // namespace roux

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <span>
 #include <string_view>
 
+#include "core/secrets.hpp"
 #include "formula/formula.hpp"
 #include "roux/value.hpp"
 
@@ -40,7 +42,7 @@ struct Type {
 struct Key {
   /// A `kept` value is one that a start-up step holds for later steps and rules.
   enum class Role : std::uint8_t { key, section, param, kept };
-  enum Flag : std::uint8_t {
+  enum Flag : std::uint16_t {
     sparse = 1,
     workload = 2,
     headline = 4,
@@ -49,17 +51,20 @@ struct Key {
     layout = 32,
     describes = 64,
     opaque = 128,
+    weighted = 256,
+    transient = 512,
   };
   static constexpr std::uint8_t no_section = 255;
 
   std::string_view name;  ///< Whole: "model.num_layers".
   Role role = Role::key;
   Type type;
-  std::uint8_t flags = 0;
+  std::uint16_t flags = 0;
   std::uint8_t section = no_section;  ///< The one that it is in, or is.
   std::uint8_t leaf_start = 0;
   std::span<const Value> choices;
   std::string_view doc;
+  Formula actual;  ///< For a param that describes a layer: what the config itself says, or null if it cannot tell.
 
   constexpr bool is(Flag flag) const { return (flags & flag) != 0; }
   constexpr std::string_view leaf() const { return name.substr(leaf_start); }
@@ -93,6 +98,25 @@ struct Section {
   /// The class that a value of the key `class` names, or the only one; null if there is none.
   const Class* class_named(Value name) const;
 };
+
+struct FlagInfo {
+  Key::Flag flag;
+  std::string_view name;
+  std::string_view meaning;
+};
+
+constexpr auto key_flags = std::to_array<FlagInfo>({
+    {Key::sparse, "sparse", "absent unless it is written"},
+    {Key::workload, "workload", "an alias may not change it"},
+    {Key::headline, "headline", "it changes the job, so a diff shows it first"},
+    {Key::secret, "secret", "reports mask it"},
+    {Key::filled, "filled", "start-up fills it in with a value that roux cannot compute"},
+    {Key::layout, "layout", "a pipeline layout, compared by meaning"},
+    {Key::describes, "describes", "it describes a layer, so a request cannot set it"},
+    {Key::opaque, "opaque", "Bridge's runner keeps the object that it holds, whatever an override says"},
+    {Key::weighted, "weighted", "data paths with weights, which `append` and `remove` keep together"},
+    {Key::transient, "transient", "Bridge writes it but cannot load it, so it is not read from a YAML file"},
+});
 
 struct Enum {
   std::string_view name;
@@ -160,7 +184,7 @@ struct Schema {
   Slot environment = 0;
   Slot gpu_count = 0;  ///< The param that `--gpus` sets.
   Slot scaled = 0;     ///< The key that it scales.
-  std::span<const Slot> secrets;
+  Secrets secrets;
   std::span<const Section> sections;
   std::span<const Enum> enums;
   std::span<const ObjectClass> objects;

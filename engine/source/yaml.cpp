@@ -5,6 +5,7 @@
 
 #include <map>
 #include <new>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -23,7 +24,8 @@ const yaml_char_t* bytes(const std::string& text) { return reinterpret_cast<cons
 
 class Reader {
  public:
-  Reader(const Source& source, Arena& arena) : source_(source), arena_(arena) {
+  Reader(const Source& source, Arena& arena, Value integer_keys)
+      : source_(source), arena_(arena), integer_keys_(integer_keys) {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
     yaml_parser_set_input_string(&parser_, bytes(source.text), source.text.size());
   }
@@ -98,7 +100,7 @@ class Reader {
     }
   }
 
-  Node node(std::size_t depth) {
+  Node node(std::size_t depth, std::string_view name = {}) {
     if (event_.type == YAML_ALIAS_EVENT) return alias(depth);
     const Extent before = total_;
     total_.depth = 0;
@@ -114,8 +116,9 @@ class Reader {
       sequence(made, depth);
     } else {
       anchor = keep_anchor(event_.data.mapping_start.anchor);
-      expect_tag(event_.data.mapping_start.tag, {"", "map", "python/dict"});
-      mapping(made, depth);
+      const bool is_set = expect_tag(event_.data.mapping_start.tag, {"", "map", "python/dict", "set"}) == "set";
+      mapping(made, depth, name);
+      if (is_set) list_keys(made);
     }
     if (!anchor.empty()) {
       anchors_[anchor] = {made, {total_.nodes - before.nodes, total_.bytes - before.bytes, total_.depth - depth}};
@@ -181,19 +184,49 @@ class Reader {
     adopt(list, Kind::list, arena_.copy(items), arena_);
   }
 
-  void mapping(Node& table, std::size_t depth) {
+  void list_keys(Node& set) {
+    std::vector<Node> items;
+    for (const Node& member : set.children()) {
+      if (member.key == integer_keys_key) continue;
+      const auto number = has_integer_keys(set.value, {}, integer_keys_) ? plain_integer(member.key) : std::nullopt;
+      items.push_back({.key_origin = member.key_origin,
+                       .origin = member.key_origin,
+                       .value = number ? Value::integer(*number) : Value::text(member.key)});
+    }
+    adopt(set, Kind::list, arena_.copy(items), arena_);
+  }
+
+  /// Keys are text here, so `integers` notes whether those of digits were integers.
+  std::string_view key_text(std::optional<bool>& integers) {
+    if (event_.type != YAML_SCALAR_EVENT) fail(here(), "a key must be text or an integer");
+    const Value key = scalar();
+    const bool is_integer = key.kind() == Kind::integer;
+    if (!is_integer && !key.is_text())
+      fail(here(), fmt::format("a key must be text or an integer, and YAML reads this one as {}", describe(key.kind())),
+           "put it in quotes");
+    if (is_integer || plain_integer(key.as_text())) {
+      if (integers.value_or(is_integer) != is_integer)
+        fail(here(), "of this table's keys of digits, some are integers and some text");
+      integers = is_integer;
+    }
+    return is_integer ? arena_.text(key.json()) : key.as_text();
+  }
+
+  void mapping(Node& table, std::size_t depth, std::string_view name) {
     std::vector<Node> members;
     std::vector<Node> merged;
+    std::optional<bool> integers;
     while (advance() != YAML_MAPPING_END_EVENT) {
       const Origin key_origin = here();
-      if (event_.type != YAML_SCALAR_EVENT) fail(key_origin, "a key must be text or a number");
-      const std::string_view key = scalar_text();
+      const std::string_view key = key_text(integers);
       const bool merges = key == "<<" && event_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
       advance();
-      Node& member = (merges ? merged : members).emplace_back(node(depth + 1));
+      Node& member = (merges ? merged : members).emplace_back(node(depth + 1, key));
       member.key = key;
       member.key_origin = key_origin;
     }
+    if (integers && *integers != has_integer_keys({}, name, integer_keys_))
+      members.push_back({integer_keys_key, table.origin, table.origin, Value::boolean(*integers)});
     std::ranges::stable_sort(members, {}, &Node::key);
     if (const auto twice = std::ranges::adjacent_find(members, {}, &Node::key); twice != members.end()) {
       Diagnostic diagnostic =
@@ -222,6 +255,7 @@ class Reader {
 
   const Source& source_;
   Arena& arena_;
+  Value integer_keys_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
   std::map<std::string_view, Anchored> anchors_;
@@ -230,6 +264,8 @@ class Reader {
 
 }  // namespace
 
-Node parse_yaml(const Source& source, Arena& arena) { return Reader(source, arena).document(); }
+Node parse_yaml(const Source& source, Arena& arena, Value integer_keys) {
+  return Reader(source, arena, integer_keys).document();
+}
 
 }  // namespace roux

@@ -63,11 +63,23 @@ def test_names_and_descriptions_stay_text(roux, root):
     assert rendered(graph(roux, AWKWARD, "--format", "dot")) == (boxes, 1)
 
 
-def test_catalogue_has_every_file_and_marks_what_is_missing(roux, root):
+def test_a_layer_shows_its_users(roux, root):
+    roux.write("r/sharded.toml", 'base = "nemotron_3_ultra_pretrain_256gpu_gb300_fp8mx"\n')
+    boxes, _ = mermaid(graph(roux, "hsdp"))
+    assert [box[0] for box in boxes] == ["hsdp", "nemotron_3_ultra_pretrain_256gpu_gb300_fp8mx", "sharded"]
+    assert len(mermaid(roux.run("graph", "hsdp").stdout)[0]) > 3
+
+
+def test_without_a_root_it_has_every_recipe(roux):
+    boxes, _ = mermaid(roux.run("graph").stdout)
+    assert {box[0] for box in boxes} > set(roux.run("list", "--format", "names").stdout.split())
+
+
+def test_a_root_has_its_files_and_marks_what_is_missing(roux, root):
     roux.write("r/lost.toml", 'base = "nowhere"\n')
     roux.write("r/benchmark.toml", 'kind = "layer"\nbase = "benchmark"\n')
     boxes, arrows = mermaid(graph(roux))
-    assert {box[0] for box in boxes} > set(roux.run("list", "--format", "names").stdout.split())
+    assert {box[0] for box in boxes} == {path.stem for path in (roux.folder / "r").iterdir()} | {"nowhere"}
     assert ["nowhere", "missing or broken"] in boxes and ["benchmark", "in a later root"] in boxes
     assert {("start", "base", "mine"), ("nowhere", "base", "lost"), ("benchmark", "base", "benchmark")} < set(arrows)
     counts = subprocess.run(["gc", "-n", "-e"], input=graph(roux, "--format", "dot"), capture_output=True, text=True)

@@ -136,7 +136,6 @@ CAPACITY = "model.moe_expert_rank_capacity_factor"
         ("nemotron_3_5_lightning_full_iteration", OFFLOADED | {CAPACITY: 2.5, "model.moe_paged_stash": True}),
         ("nemotron_3_nano_perf", BF16_MOMENTS),
         ("nemotron_3_super_perf", BF16_MOMENTS),
-        ("pretrain", {"ddp.overlap_grad_reduce": False, "ddp.overlap_param_gather": False}),
         ("recompute_block", {"model.recompute_num_layers": 5}),
         ("deterministic", {"env_vars.CUBLAS_WORKSPACE_CONFIG": ":16:8"}),
     ],
@@ -190,8 +189,9 @@ def test_offload_layers_add_up(roux, layers, modules):
         ("nemotron_3_ultra_pretrain_256gpu_gb300_nvfp4", "nemotron_3_ultra_nvfp4"),
     ],
 )
-def test_a_models_nvfp4_layer_changes_nothing_in_its_own_recipe(roux, recipe, layer):
-    assert resolve(roux, {}, layer, base=recipe) == resolve(roux, {}, base=recipe)
+def test_only_a_models_own_nvfp4_layer_keeps_its_bf16_layers(roux, recipe, layer):
+    assert "dropped_setting" not in roux.run("check", recipe, "--layer", layer).stderr
+    assert "num_layers_at_end_in_bf16" in roux.run("check", recipe, "--layer", "nvfp4", "--strict", status=1).stderr
 
 
 @pytest.mark.parametrize("layer", ["moe_full_iteration", "nemotron_3_super_full_iteration"])

@@ -34,7 +34,7 @@ def locked(roux):
 
 
 def test_holds_the_recipes_of_the_first_root_sorted(roux, locked):
-    assert tomllib.loads(locked.read_text())["version"] == 1
+    assert tomllib.loads(locked.read_text())["version"] == 2
     assert list(fingerprints(locked)) == ["one", "two"]
     assert lock(roux, "--check").stdout == "r/roux.lock: 2 recipes unchanged\n"
 
@@ -101,10 +101,10 @@ def test_a_fifo_is_not_waited_for(roux, locked):
 @pytest.mark.parametrize(
     ("text", "line", "message"),
     [
-        ("", 1, "a lock file starts with `version = 1`"),
-        ('version = "1"\n', 1, "a lock file starts with `version = 1`"),
-        ("version = 0\n", 1, "a lock file starts with `version = 1`"),
-        ("# Later\nversion = 2\nanything at all\n", 2, "the lock file has format version 2"),
+        ("", 1, "a lock file starts with `version = 2`"),
+        ('version = "1"\n', 1, "a lock file starts with `version = 2`"),
+        ("version = 0\n", 1, "a lock file starts with `version = 2`"),
+        ("# Later\nversion = 3\nanything at all\n", 2, "the lock file has format version 3"),
         ("version = 1\n", 1, "expected `[recipes]`"),
         (f"version = 1\n{ENTRY}", 2, "expected `[recipes]`"),
         (f"{HEAD}<<<<<<< HEAD\n{ENTRY}=======\n>>>>>>> other\n", 3, "the lock file has an unresolved merge conflict"),
@@ -133,9 +133,27 @@ def test_reads_version_1(roux, locked):
     ]
 
 
+@pytest.mark.parametrize("param", ["num_gpus = 512", "gpus_per_node = 2", "nvlink_domain = 36"])
+def test_lock_and_impact_see_a_param_that_changes_only_the_job(roux, locked, param):
+    roux.write("old/one.toml", recipe(100))
+    roux.write("old/two.toml", recipe(200))
+    roux.write("r/one.toml", recipe(100) + f"[params]\n{param}\n")
+    assert lock(roux, "--check", status=1).stdout == "drifted  one\n"
+    assert roux.run("impact", "--root", "r", "--before", "old", status=1).stdout.startswith("1 recipe changed")
+
+
+def test_version_1_still_vouches_for_configs(roux, locked):
+    entries = "".join(f'{name} = "{fingerprint[:32]}"\n' for name, fingerprint in fingerprints(locked).items())
+    locked.write_text(HEAD + entries)
+    done = lock(roux, "--check")
+    assert "2 recipes unchanged" in done.stdout and "does not cover GPU counts" in done.stderr
+    roux.write("r/one.toml", recipe(101))
+    assert lock(roux, "--check", status=1).stdout == "drifted  one\n"
+
+
 def test_lock_may_exceed_the_limits_on_a_recipe_file(roux, locked):
     with locked.open("a") as file:
-        file.writelines(f'\nrecipe_{number:040} = "{number:032x}"\n' for number in range(110_000))
+        file.writelines(f'\nrecipe_{number:040} = "{number:032x}-{number:016x}"\n' for number in range(110_000))
     assert lock(roux, "--check", status=1).stdout.count("removed") == 110_000
 
 

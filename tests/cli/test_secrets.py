@@ -70,3 +70,53 @@ def test_diagnostics(roux, stock, body):
 def test_diagnostics_in_yaml(roux):
     roux.write("a.yaml", f"env_vars:\n  HF_TOKEN:\n    - {SECRET}: [\n".replace("[", "]"))
     assert_masked(roux.run("check", "a.yaml", status=2))
+
+
+HIDDEN = {
+    "tokenizer.hf_tokenizer_kwargs.token": SECRET,
+    "tokenizer.hf_tokenizer_kwargs.headers.Authorization": f"Bearer {SECRET}",
+    "tokenizer.hf_tokenizer_kwargs.credentials.mine": SECRET,
+    "logger.mlflow_tracking_uri": f"https://me:{SECRET}@host",
+    "env_vars.HTTPS_PROXY": f"http://me:{SECRET}@host:3128",
+    "env_vars.EXTRA_ARGS": f"-v --token={SECRET}",
+    "env_vars.WANDB_KEY": SECRET,
+}
+
+
+@pytest.mark.parametrize("key", HIDDEN)
+def test_no_report_shows_it(roux, stock, key):
+    roux.write("old/mine.toml", f"base = '{stock}'")
+    roux.write("new/mine.toml", f"base = '{stock}'\n[overrides]\n{key} = '{HIDDEN[key]}'")
+    roux.write("child/over.toml", f"base = 'mine'\n[overrides]\n{key} = '0'")
+    roux.run("resolve", "new/mine.toml", "--format", "bridge", "-o", "run.yaml")
+    for command in [
+        ["diff", stock, "new/mine.toml", "--format", "json"],
+        ["diff", "run.yaml", stock, "--format", "markdown"],
+        ["diff", stock, "new/mine.toml", "--format", "overrides"],
+        ["impact", "--root", "new", "--before", "old"],
+        ["explain", "new/mine.toml", key],
+        ["explain", "new/mine.toml", key.split(".")[0]],
+        ["explain", "over", key, "--root", "child", "--root", "new"],
+        ["explain", stock, "--set", f"{key}={HIDDEN[key]}"],
+        ["list", "mine", "--root", "new", "--show", ".".join(key.split(".")[:2])],
+        ["job", "new/mine.toml", "--site", "generic"],
+    ]:
+        assert_masked(roux.run(*command, status=None))
+
+
+def test_a_message_does_not_quote_it(roux, stock):
+    assert_masked(roux.run("resolve", stock, "--set", f"model.cuda_graph_impl=https://me:{SECRET}@host", status=2))
+
+
+def test_the_rest_of_a_table_stays_in_sight(roux, stock):
+    table = f"tokenizer.hf_tokenizer_kwargs={{token = '{SECRET}', pad_token = '<pad>'}}"
+    shown = roux.json("explain", stock, "tokenizer.hf_tokenizer_kwargs", "--set", table, "--format", "json")["value"]
+    assert (shown["token"], shown["pad_token"]) == ("***", "<pad>")
+
+
+def test_numbers_switches_and_paths_are_no_secrets(roux, stock):
+    body = "[params]\ntoken_budget = 1000\nmax_token = 7\n[derive]\ntrain.train_iters = 'token_budget * max_token'\n"
+    body += "[overrides]\nenv_vars.HF_TOKEN_PATH = '/secrets/hub'\nenv_vars.HF_HUB_DISABLE_IMPLICIT_TOKEN = '1'"
+    roux.write("mine.toml", f"base = '{stock}'\n{body}")
+    assert "***" not in roux.run("diff", stock, "mine.toml", status=1).stdout
+    assert "/secrets/hub" in roux.run("job", "mine.toml", "--site", "generic").stdout

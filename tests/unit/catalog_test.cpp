@@ -6,7 +6,7 @@ namespace {
 
 std::string order(const std::vector<std::string>& texts) {
   std::string names;
-  for (const Lineage::Step& step : resolve_texts(texts).lineage().steps) names += step.name + ' ';
+  for (const Lineage::Step& step : resolve_texts(texts).lineage().steps) names += step.applied ? step.name + ' ' : "";
   return names;
 }
 
@@ -29,7 +29,7 @@ TEST_CASE("the graph is ordered, and each cycle is given whole") {
   CHECK(order_graph({{1, 3}, {2}, {1}, {3}}).cycles == std::vector<std::vector<std::uint32_t>>{{1, 2}, {3}});
 }
 
-TEST_CASE("a base applies once, and a layer each time that it is listed") {
+TEST_CASE("a base that stands applies once, and a layer each time that it is listed") {
   CHECK(order({"base = 'plain'\nlayers = ['b', 'c']\nfinal = ['b']", "kind = 'layer'\nbase = 'd'",
                "kind = 'layer'\nbase = 'd'", "kind = 'layer'"}) == "plain d b c a b ");
   CHECK(order({"base = 'plain'\nlayers = ['c', 'b', 'c']", "kind = 'layer'\nbase = 'c'", "kind = 'layer'"}) ==

@@ -49,13 +49,44 @@ TEST_CASE("objects are spelt as Bridge spells them, and read back") {
     CHECK(from_bridge_spelling(schema, type, spelt(text), arena) == Value::text(text));
 }
 
-TEST_CASE("a secret's name has one of the words, whole") {
-  for (const char* name : {"HF_TOKEN", "hf_token", "SECRET", "MY_API_KEY_2", "DB_PASSWORD"})
-    CHECK(is_secret_variable(name));
-  for (const char* name : {"NUM_OF_TOKENS_PER_CHUNK", "TOKENIZERS_PARALLELISM", "KEY"})
-    CHECK_FALSE(is_secret_variable(name));
-  CHECK(names_secret(schema, "comet_api_key"));
-  CHECK_FALSE(names_secret(schema, "moe_token_dispatcher_type"));
+TEST_CASE("a secret is told by its name and value together") {
+  const auto is_secret = [](const char* name, const char* value) {
+    return schema.secrets.holds_secret(name, Value::text(value));
+  };
+  for (const char* name :
+       {"HF_TOKEN", "token", "SECRET", "MY_API_KEY_2", "DB_PASSWORD", "WANDB_KEY", "PGPASSWORD", "NGC_APIKEY",
+        "GITHUB_PAT", "AWS_ACCESS_KEY_ID", "X-Api-Key", "hfToken", "Authorization", "SMTP_PASS"}) {
+    CAPTURE(name);
+    CHECK(is_secret(name, "hunter2"));
+    for (const char* value : {"", "1", "0.5", "true", "False"}) CHECK_FALSE(is_secret(name, value));
+  }
+  for (const char* name : {"NUM_OF_TOKENS_PER_CHUNK", "TOKENIZERS_PARALLELISM", "HF_TOKEN_PATH", "pad_token",
+                           "config_key", "PWD", "PATH", "KEYBOARD", "COMPAT", "MONKEY"}) {
+    CAPTURE(name);
+    CHECK_FALSE(is_secret(name, "hunter2"));
+  }
+  CHECK(is_secret("PGPASSWORD", "123456"));
+  CHECK_FALSE(is_secret("MAX_TOKEN", "123456"));
+  CHECK_FALSE(is_secret("SSH_KEY", "/home/me/.ssh/id_ed25519"));
+  CHECK(is_secret("AWS_SECRET_ACCESS_KEY", "/JalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"));
+  CHECK(schema.secrets.precedes_secret("comet_api_ky"));
+  CHECK_FALSE(schema.secrets.precedes_secret("calculate_per_token_loss"));
+}
+
+TEST_CASE("some values are secrets under any name") {
+  for (const char* text :
+       {"https://me:pw@host/a", "https://me:p/w@d@host", "redis://:pw@host", "me:pw@proxy:3128",
+        "https://abcdefghijklmnopqrstuvwxyz@host", "https://host/?a=1&access_token=abc", "-v --api-key=abc",
+        "host=db password=abc", "hf_abcdefghijklmnopqrstuvwxyz", "-----BEGIN RSA PRIVATE KEY-----\nabc"}) {
+    CAPTURE(text);
+    CHECK(schema.secrets.holds_secret("", Value::text(text)));
+  }
+  for (const char* text :
+       {"https://host:8080/a@b", "ssh://git@host/a", "git@host:a/b.git", "me@example.org", "hf://a/b@main",
+        "image:1@sha256:abc", "hf_validation_proportion", "--max-token=4096", "a=b,key_file=/x"}) {
+    CAPTURE(text);
+    CHECK_FALSE(schema.secrets.holds_secret("", Value::text(text)));
+  }
 }
 
 }  // namespace roux::testing

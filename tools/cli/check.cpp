@@ -50,7 +50,8 @@ Status run(const Arguments& arguments) {
   const Request request = read_request(arguments);
   const Catalog& catalog = open_catalog(arguments);
   const bool strict = arguments.has("--strict");
-  std::vector<Report> reports = arguments.has("RECIPE") ? std::vector<Report>() : catalog.check_all(request);
+  std::vector<Report> reports =
+      arguments.has("RECIPE") ? std::vector<Report>() : catalog.check_all(request, Scope::named_roots);
   for (const std::string& recipe : arguments.all("RECIPE")) reports.push_back(catalog.check(recipe, request));
 
   const bool ok = std::ranges::all_of(reports, [&](const Report& report) { return report.ok(strict); });
@@ -68,7 +69,7 @@ Status run(const Arguments& arguments) {
 
 std::vector<Option> options() {
   return with_request({
-      {"RECIPE", "", "Names, or paths of .toml or .yaml files; without any, everything in the roots",
+      {"RECIPE", "", "Names, or paths of .toml or .yaml files; without any, all files of each --root, or of all roots",
        Option::Takes::many, Option::Offer::recipes},
       flag_option("--strict", "Fail on warnings too"),
       format_option({"text", "json"}),

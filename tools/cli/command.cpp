@@ -1,5 +1,6 @@
 #include "command.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 
@@ -47,7 +48,7 @@ std::vector<Option> with_request(std::vector<Option> options, const std::string&
       {dashes + "unset", "KEY", "Put a key or section" + whose + " back to its default", many, Option::Offer::keys});
   options.push_back({dashes + "layer", "NAME", "Apply a layer on top" + whose, many, Option::Offer::layers});
   options.push_back({dashes + "param", "NAME=VALUE", "Set a param" + whose, many});
-  options.push_back({dashes + "gpus", "N", "Set the GPU count" + whose + ", and scale the global batch with it"});
+  options.push_back({dashes + "gpus", "N", "Set the GPU count" + whose + ", and scale the global batch with it", many});
   return options;
 }
 
@@ -67,8 +68,26 @@ Request read_request(const Arguments& arguments, const std::string& prefix, Requ
   const auto extend = [](auto& list, const auto& more) { list.insert(list.end(), more.begin(), more.end()); };
   extend(request.layers, arguments.all(dashes + "layer"));
   extend(request.params, read_settings(arguments, dashes + "param"));
-  extend(request.unset, arguments.all(dashes + "unset"));
-  extend(request.set, read_settings(arguments, dashes + "set"));
+  // A side's own --unset undoes what both sides set. Otherwise --unset comes first, unless it takes back a --set.
+  const bool follows_others = !request.set.empty();
+  const std::vector<Setting> settings = read_settings(arguments, dashes + "set");
+  std::vector<Setting> later;
+  std::size_t set_count = 0;
+  std::size_t unset_count = 0;
+  for (const std::string& option : arguments.typed()) {
+    if (option == dashes + "set") later.push_back(settings.at(set_count++));
+    if (option != dashes + "unset") continue;
+    const std::string& key = arguments.all(option).at(unset_count++);
+    if (std::ranges::any_of(later,
+                            [&](const Setting& set) { return set.key == key || key.starts_with(set.key + '.'); })) {
+      later.push_back({.key = key, .unsets = true});
+    } else if (follows_others) {
+      request.set.push_back({.key = key, .unsets = true});
+    } else {
+      request.unset.push_back(key);
+    }
+  }
+  extend(request.set, later);
   if (arguments.has(dashes + "gpus")) {
     const std::string text = arguments.one(dashes + "gpus");
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), request.gpus.emplace());

@@ -36,12 +36,16 @@ class Arguments {
  public:
   void set(const std::string& name, std::vector<std::string> values) { given_[name] = std::move(values); }
 
+  /// Notes that the option was typed, once for each time, in order.
+  void note_typed(const std::string& name) { typed_.push_back(name); }
+  const std::vector<std::string>& typed() const { return typed_; }
   bool has(const std::string& name) const { return !all(name).empty(); }
   std::string one(const std::string& name) const { return has(name) ? all(name).back() : ""; }
   const std::vector<std::string>& all(const std::string& name) const;
 
  private:
   std::map<std::string, std::vector<std::string>> given_;
+  std::vector<std::string> typed_;
 };
 
 struct Command {

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 #include <filesystem>
+#include <optional>
 #include <system_error>
 
 #include "roux/value.hpp"
@@ -29,10 +31,30 @@ void expect_success(int code, const std::string& path) {
   if (code != 0) throw Error("cannot write: " + std::generic_category().message(code), {path});
 }
 
-int fill_and_close(int descriptor, std::string_view text, Durability durability) {
+int fill_and_close(int descriptor, std::string_view text, bool synced) {
   int code = write_all(descriptor, text);
-  if (code == 0 && durability == Durability::synced && fsync(descriptor) != 0) code = errno;
+  if (code == 0 && synced && fsync(descriptor) != 0) code = errno;
   return close(descriptor) != 0 && code == 0 ? errno : code;
+}
+
+/// Opening such a name again would lose the stream's position, and fails for a socket or another user's pipe.
+std::optional<int> stream_named(std::string_view path) {
+  if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+    int descriptor = 0;
+    if (path.starts_with(folder) &&
+        std::from_chars(path.begin() + folder.size(), path.end(), descriptor).ptr == path.end())
+      return descriptor;
+  }
+  return std::nullopt;
+}
+
+/// Gives errno, or 0. Only root may give a file away, and others only to a group of their own.
+int copy_access(int descriptor, const struct stat& old) {
+  const bool keeps_owner = fchown(descriptor, old.st_uid, old.st_gid) == 0;
+  const bool keeps_group = keeps_owner || fchown(descriptor, static_cast<uid_t>(-1), old.st_gid) == 0;
+  return fchmod(descriptor, old.st_mode & (keeps_owner && keeps_group ? ALLPERMS : ACCESSPERMS)) != 0 ? errno : 0;
 }
 
 /// Also where the last link dangles: its target is then created.
@@ -52,14 +74,28 @@ void print(std::string_view text) { expect_success(write_all(STDOUT_FILENO, text
 void print_note(std::string_view text) { write_all(STDERR_FILENO, text); }
 void print_diagnostics(std::span<const Diagnostic> diagnostics) { print_note(render(diagnostics)); }
 
-void write_file(const std::string& path, std::string_view text, Durability durability) {
+void check_output(const Catalog& catalog, const std::string& path, std::span<const std::string> inputs) {
+  std::error_code error;
+  if (stream_named(path) || !fs::is_regular_file(path, error)) return;
+  for (const std::string& input : inputs) {
+    if (fs::equivalent(path, input, error))
+      throw Error({{.message = "this file is an input, so it is not replaced",
+                    .position = {path},
+                    .help = {"name another file"}}});
+  }
+  catalog.check_replaceable(path);
+}
+
+void write_file(const std::string& path, std::string_view text, const FileOptions& options) {
+  if (const auto stream = stream_named(path))
+    return expect_success(write_all(*stream, text), path == "-" ? "standard output" : path);
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && (!S_ISREG(old.st_mode) || path.starts_with("/dev/fd/") || path == "/dev/stdout")) {
+  if (exists && !S_ISREG(old.st_mode)) {
     // A device or a pipe cannot be replaced, only written to. Without a reader, a FIFO is refused, not waited for.
     const int descriptor = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK);
     expect_success(descriptor < 0 || fcntl(descriptor, F_SETFL, O_APPEND) != 0 ? errno : 0, path);
-    return expect_success(fill_and_close(descriptor, text, Durability::unsynced), path);
+    return expect_success(fill_and_close(descriptor, text, false), path);
   }
   const fs::path target = follow_links(path);
   // Hidden, so that it is never taken for a recipe.
@@ -69,12 +105,12 @@ void write_file(const std::string& path, std::string_view text, Durability durab
   int descriptor = -1;
   for (int attempt = 0; descriptor < 0; ++attempt) {
     draft = stem + "-" + std::to_string(attempt);
-    descriptor =
-        open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE);
+    descriptor = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                      exists || options.holds_secret ? S_IRUSR | S_IWUSR : DEFFILEMODE);
     if (descriptor < 0 && errno != EEXIST) expect_success(errno, path);
   }
-  int code = exists && fchmod(descriptor, old.st_mode & ACCESSPERMS) != 0 ? errno : 0;
-  code = std::max(code, fill_and_close(descriptor, text, durability));
+  int code = exists ? copy_access(descriptor, old) : 0;
+  code = std::max(code, fill_and_close(descriptor, text, options.synced));
   if (code == 0 && rename(draft.c_str(), target.c_str()) != 0) code = errno;
   if (code != 0) unlink(draft.c_str());
   expect_success(code, path);

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "roux/diagnostic.hpp"
+#include "roux/catalog.hpp"
 
 // Output. A write that fails throws roux::Error, so that it can never end in status 0.
 namespace roux::cli {
@@ -14,10 +14,17 @@ void print(std::string_view text);
 void print_note(std::string_view text);
 void print_diagnostics(std::span<const Diagnostic> diagnostics);
 
-enum class Durability : std::uint8_t { synced, unsynced };
+struct FileOptions {
+  bool synced = true;
+  /// A new file is then for its owner alone.
+  bool holds_secret = false;
+};
 
-/// Replaces the file whole, or leaves it as it was. A link is followed, and an existing file keeps its permissions.
-void write_file(const std::string& path, std::string_view text, Durability durability = Durability::synced);
+/// Replaces the file whole, or leaves it as it was. A link is followed, and an existing file keeps its mode and, where
+/// that is allowed, its owner. `-` and the names of open streams, such as /dev/stderr, are written to.
+void write_file(const std::string& path, std::string_view text, const FileOptions& options = {});
+/// Throws roux::Error if the path is one of the inputs, or a file that a person wrote.
+void check_output(const Catalog& catalog, const std::string& path, std::span<const std::string> inputs);
 void make_folders(const std::string& path);
 
 /// Text in JSON's quotes.

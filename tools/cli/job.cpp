@@ -19,7 +19,11 @@ Status run(const Arguments& arguments) {
   const Site site = Site::open(catalog, arguments.one("--site"));
   const std::string job = make_job(config, site, job_format_named(arguments.one("--format")),
                                    {.name = arguments.one("--name"), .dry_run = arguments.has("--dry-run")});
-  arguments.has("-o,--output") ? write_file(arguments.one("-o,--output"), job) : print(job);
+  const std::string output = arguments.has("-o,--output") ? arguments.one("-o,--output") : "-";
+  std::vector<std::string> inputs = config.files();
+  inputs.push_back(site.path());
+  check_output(catalog, output, inputs);
+  write_file(output, job);
   return done;
 }
 

@@ -123,7 +123,7 @@ Status run(const Arguments& arguments) {
   for (const FileInfo& file : catalog.recipes(arguments.has("GLOB") ? arguments.one("GLOB") : "*")) {
     std::optional<Config> config;
     try {
-      if (listing.needs_config()) config = catalog.resolve(file.name, {.check = false});
+      if (listing.needs_config()) config = catalog.resolve(file.name, {.check = false, .history = false});
     } catch (const Error& error) {
       if (reported.insert(error.diagnostics()[0].position.text()).second) print_diagnostics(error.diagnostics());
       status = trouble;

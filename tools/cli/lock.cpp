@@ -14,6 +14,10 @@ std::string summary(const std::string& path, const Lock& lock, const std::string
 Status check(const Catalog& catalog, const std::string& path) {
   const Lock locked = Lock::read(path);
   const Drift drift = Lock::of(catalog).drift_from(locked);
+  if (!locked.covers_jobs()) {
+    print_note(printable(path) +
+               ": warning: a lock of format 1 does not cover GPU counts and node sizes; `roux lock` adds them\n");
+  }
   if (drift.empty()) {
     print(summary(path, locked, "unchanged"));
     return done;

@@ -77,6 +77,10 @@ Status run(const Command& command, std::span<char*> words) {
     const bool takes_default = declared[i]->count() == 0 && !options[i].choices.empty();
     arguments.set(options[i].name, takes_default ? std::vector{options[i].choices[0]} : declared[i]->results());
   }
+  for (const CLI::Option* typed : parser.parse_order()) {
+    if (const auto found = std::ranges::find(declared, typed); found != declared.end())
+      arguments.note_typed(options[static_cast<std::size_t>(found - declared.begin())].name);
+  }
   return command.run(arguments);
 }
 

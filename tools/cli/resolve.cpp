@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <filesystem>
 #include <future>
+#include <set>
 #include <thread>
 
 #include "command.hpp"
@@ -14,14 +16,39 @@ std::string render_config(const Config& config, const Arguments& arguments) {
   return (arguments.has("--effective") ? config.effective() : config).emit(format_named(arguments.one("--format")));
 }
 
+std::string extension_of(const Arguments& arguments) {
+  constexpr std::array<std::string_view, 4> extensions = {".json", ".toml", ".yaml", ".env"};
+  return std::string(extensions.at(static_cast<std::size_t>(format_named(arguments.one("--format")))));
+}
+
+std::string path_for(const FileInfo& recipe, const Arguments& arguments) {
+  return arguments.one("--out-dir") + "/" + recipe.name + extension_of(arguments);
+}
+
 struct Outcome {
   Status status = done;
   std::vector<Diagnostic> diagnostics;
+  bool written = false;
 };
+
+/// A config from an earlier run looks just like a fresh one.
+void name_stale_files(const std::set<std::string>& written, const Arguments& arguments) {
+  std::set<std::filesystem::path> stale;
+  std::error_code error;
+  for (const auto& file : std::filesystem::directory_iterator(arguments.one("--out-dir"), error)) {
+    if (file.path().extension() == extension_of(arguments) && !written.contains(file.path().stem()))
+      stale.insert(file.path());
+  }
+  for (const std::filesystem::path& path : stale) {
+    const Diagnostic warning{.severity = Severity::warning,
+                             .message = "this run did not write this file, so it may be stale",
+                             .position = {path}};
+    print_diagnostics(std::span(&warning, 1));
+  }
+}
 
 Outcome resolve_to_file(const Catalog& catalog, const FileInfo& recipe, const Request& request,
                         const Arguments& arguments) {
-  constexpr std::array<std::string_view, 4> extensions = {".json", ".toml", ".yaml", ".env"};
   if (request.check && !recipe.known_issue.empty()) {
     const Report report = catalog.check(recipe.name, request, {.lints = false, .suggestions = false});
     if (!report.ok() && !report.bad_input()) {
@@ -32,10 +59,9 @@ Outcome resolve_to_file(const Catalog& catalog, const FileInfo& recipe, const Re
   }
   try {
     const Config config = catalog.resolve(recipe.name, request);
-    const std::string_view extension = extensions.at(static_cast<std::size_t>(format_named(arguments.one("--format"))));
-    write_file(arguments.one("--out-dir") + "/" + recipe.name + std::string(extension),
-               render_config(config, arguments), Durability::unsynced);
-    return {done, config.warnings()};
+    write_file(path_for(recipe, arguments), render_config(config, arguments),
+               {.synced = false, .holds_secret = config.holds_secret()});
+    return {done, config.warnings(), true};
   } catch (const Error& error) {
     return {error.breaks_rules() ? refused : trouble, error.diagnostics()};
   }
@@ -43,6 +69,7 @@ Outcome resolve_to_file(const Catalog& catalog, const FileInfo& recipe, const Re
 
 Status resolve_all(const Catalog& catalog, const Request& request, const Arguments& arguments) {
   const std::vector<FileInfo> recipes = catalog.recipes();
+  for (const FileInfo& recipe : recipes) check_output(catalog, path_for(recipe, arguments), std::span(&recipe.path, 1));
   make_folders(arguments.one("--out-dir"));
   std::vector<Outcome> outcomes(recipes.size());
   std::atomic<std::size_t> next = 0;
@@ -57,10 +84,13 @@ Status resolve_all(const Catalog& catalog, const Request& request, const Argumen
   for (std::future<void>& worker : workers) worker.get();
 
   Status status = done;
-  for (const Outcome& outcome : outcomes) {
-    print_diagnostics(outcome.diagnostics);
-    status = std::max(status, outcome.status);
+  std::set<std::string> written;
+  for (std::size_t i = 0; i < recipes.size(); ++i) {
+    print_diagnostics(outcomes[i].diagnostics);
+    status = std::max(status, outcomes[i].status);
+    if (outcomes[i].written) written.insert(recipes[i].name);
   }
+  name_stale_files(written, arguments);
   return status;
 }
 
@@ -71,12 +101,18 @@ Status run(const Arguments& arguments) {
   if (all && arguments.has("-o,--output")) throw Error("-o is for one recipe; --all writes to --out-dir");
   Request request = read_request(arguments);
   request.check = !arguments.has("--no-check");
+  request.history = !all;
   const Catalog& catalog = open_catalog(arguments);
   if (all) return resolve_all(catalog, request, arguments);
   const Config config = catalog.resolve(arguments.one("RECIPE"), request);
   print_diagnostics(config.warnings());
   const std::string text = render_config(config, arguments);
-  arguments.has("-o,--output") ? write_file(arguments.one("-o,--output"), text) : print(text);
+  if (!arguments.has("-o,--output")) {
+    print(text);
+    return done;
+  }
+  check_output(catalog, arguments.one("-o,--output"), config.files());
+  write_file(arguments.one("-o,--output"), text, {.holds_secret = config.holds_secret()});
   return done;
 }
 

@@ -43,7 +43,14 @@ struct FileInfo {
   std::size_t root = 0;  ///< An index into `Catalog::roots`.
   /// Whether a file of the same name in an earlier root hides it from users.
   bool shadowed = false;
+  /// Whether its root is one of `CatalogOptions::roots`.
+  bool in_named_root = false;
   std::vector<Link> links;
+};
+
+enum class Scope : std::uint8_t {
+  all_roots,
+  named_roots,  ///< Those of `CatalogOptions::roots`; all if there are none.
 };
 
 struct ImportOptions {
@@ -75,9 +82,12 @@ class ROUX_API Catalog {
   Config resolve(std::string_view recipe, const Request& request = {}) const;
   /// Reports bad input too, where `resolve` throws.
   Report check(std::string_view recipe, const Request& request = {}, const CheckOptions& options = {}) const;
-  /// A report for each recipe, and for each other file that has a mistake. A `known_issue` excuses broken rules,
-  /// and is an error itself where none is broken.
-  std::vector<Report> check_all(const Request& request = {}) const;
+  /// A report for each recipe, and for each base, layer and site that has a mistake. A `known_issue` excuses broken
+  /// rules, and is an error itself where none is broken.
+  std::vector<Report> check_all(const Request& request = {}, Scope scope = Scope::all_roots) const;
+  /// Throws roux::Error if writing to the path would destroy a file that a person wrote: a recipe, layer or site
+  /// anywhere, or any TOML or lock file of a root. What `Config::emit` gave may be replaced until it is edited.
+  void check_replaceable(const std::string& path) const;
 
   /// A short recipe that resolves to the config of a YAML file that Bridge wrote.
   std::string import_yaml(const std::string& path, const ImportOptions& options = {}) const;
@@ -88,6 +98,8 @@ class ROUX_API Catalog {
   std::vector<FileInfo> recipes(std::string_view glob = "*") const;
   /// Every recipe, base and layer, sorted by name and then by root.
   std::vector<FileInfo> files() const;
+  /// The file that a name or path means, without its `links`.
+  FileInfo file(std::string_view name) const;
 
   /// For the library's own use.
   struct Snapshot;

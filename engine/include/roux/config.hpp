@@ -90,6 +90,8 @@ struct ROUX_API Lineage {
     std::string when;
     bool applied = true;
     std::size_t writes = 0;
+    /// A layer's base that was not applied again, since it still stood.
+    bool skipped = false;
   };
 
   std::string recipe;
@@ -125,6 +127,12 @@ class ROUX_API Config {
   std::string emit(Format format = Format::json) const;
   /// A hash of the config's values, as 32 hexadecimal digits.
   std::string fingerprint() const;
+  /// A hash of the params that change the job, such as `num_gpus`, as 16 hexadecimal digits.
+  std::string job_fingerprint() const;
+  /// Whether what `emit` gives should be kept from others.
+  bool holds_secret() const;
+  /// The paths of the files that it was resolved from, sorted.
+  std::vector<std::string> files() const;
 
   Report check(const CheckOptions& options = {}) const;
   /// The config as Bridge's start-up leaves it. Throws roux::Error if that needs a param without a value.

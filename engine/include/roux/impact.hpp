@@ -11,11 +11,14 @@ namespace roux {
 /// What an edit does to the recipes of a catalogue's first root. Secrets are masked.
 class ROUX_API Impact {
  public:
-  struct Changed {
+  struct ROUX_API Changed {
     std::string recipe;
     /// Their values live as long as any copy of the Impact.
     std::vector<Change> changes;
     std::vector<Change> params;
+
+    /// False if only params differ that nothing but formulas read.
+    bool changes_job() const;
   };
   struct Broken {
     std::string recipe;

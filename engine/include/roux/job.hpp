@@ -46,6 +46,8 @@ class ROUX_API Site {
   /// `path` stands in diagnostics only.
   static Site parse(std::string text, std::string path = "<site>");
 
+  const std::string& path() const;
+
   /// For the library's own use.
   struct State;
   const State& state() const { return *state_; }

@@ -32,8 +32,11 @@ struct ROUX_API Lock {
   /// The lock file.
   std::string text() const;
   Drift drift_from(const Lock& earlier) const;
+  /// False for a lock of format 1, which has no fingerprints of the params.
+  bool covers_jobs() const;
   bool operator==(const Lock&) const = default;
 
+  /// By name: the config's fingerprint and, after a dash, the job's.
   std::map<std::string, std::string> fingerprints;
 };
 

@@ -16,18 +16,26 @@ struct Setting {
   std::string text;
   /// If not absent, the exact value, in place of `text`. It is copied, so it need only outlive the call.
   Value value = {};
+  /// In `Request::set`: unset the key at this point, after the settings before it.
+  bool unsets = false;
 };
 
 /// What a user asks for on top of a recipe. It applies last, in the order of these members.
 struct Request {
   std::vector<std::string> layers = {};
   std::vector<Setting> params = {};
-  /// Sets `num_gpus`, and scales the global batch size unless the request writes it.
+  /// Sets `num_gpus`, and scales the global batch size unless the request writes it or its formula reads `num_gpus`.
   std::optional<std::int64_t> gpus = {};
   std::vector<std::string> unset = {};
   std::vector<Setting> set = {};
   /// Whether to refuse a config that breaks a rule.
   bool check = true;
+  /// False lets a long chain of recipes be resolved from a shortcut, which keeps the cost of resolving all of them
+  /// linear. The values are the same; `explain`, `lineage` and the lints miss far-off files of which nothing is left.
+  bool history = true;
+
+  /// Whether it changes the recipe.
+  bool asks_for_changes() const { return !layers.empty() || !params.empty() || gpus || !unset.empty() || !set.empty(); }
 };
 
 }  // namespace roux

@@ -48,6 +48,7 @@ class KeyLoader {
     for (const Node& key : config.children("keys", Kind::table)) declare_top_key(key);
     for (const SchemaFile& file : folder_.files_in("keys")) read_section_file(file.top);
     lay_out(config);
+    load_secrets();
     for (Section& section : sections_) {
       if (section.name != environment_section) build_classes(section, headers_.at(section.name));
     }
@@ -59,17 +60,15 @@ class KeyLoader {
   }
 
   static Declared read_key(const Node& node, Key::Role role) {
-    const Fields fields(node, {"type", "default", "choices", "doc", "sparse", "workload", "headline", "secret",
-                               "filled", "layout", "describes", "opaque", "scales"});
+    std::vector<std::string_view> allowed = {"type", "default", "choices", "doc", "scales", "actual"};
+    for (const FlagInfo& flag : key_flags) allowed.push_back(flag.name);
+    const Fields fields(node, allowed);
     Declared made{{node.key, role, parse_type(fields.need("type", Kind::text))},
                   {},
                   or_null(node.value["default"]),
                   node.key_origin};
-    unsigned bit = 1;
-    for (const std::string_view flag :
-         {"sparse", "workload", "headline", "secret", "filled", "layout", "describes", "opaque"}) {
-      if (fields.flag(flag)) made.key.flags |= bit;
-      bit <<= 1U;
+    for (const FlagInfo& flag : key_flags) {
+      if (fields.flag(flag.name)) made.key.flags |= flag.flag;
     }
     for (const Node& choice : fields.children("choices", Kind::list)) text_of(choice);
     if (const Node* choices = fields.find("choices", Kind::list)) made.key.choices = choices->value.as_list();
@@ -130,7 +129,6 @@ class KeyLoader {
   void lay_out(const Fields& config) {
     std::vector<Key> keys;
     std::vector<Section> sections;
-    std::vector<Slot> secrets;
     for (auto& [name, made] : declared_) {
       const auto slot = static_cast<Slot>(keys.size());
       if (made.key.role == Key::Role::section) {
@@ -143,10 +141,8 @@ class KeyLoader {
         sections.back().end = slot + 1;
         if (made.key.leaf() == "class") sections.back().class_slot = slot;
       }
-      if (made.key.is(Key::secret)) secrets.push_back(slot);
       keys.push_back(made.key);
     }
-    into_.secrets = arena_.copy(secrets);
     into_.config_end = static_cast<Slot>(keys.size());
     const Node& params = config.need("params", Kind::table);
     for (const Node& param : params.children()) keys.push_back(read_key(param, Key::Role::param).key);
@@ -230,6 +226,28 @@ class KeyLoader {
           {node.key, text_of(fields.need("target", Kind::text)), fields.need("members", Kind::table).value});
     }
     into_.enums = arena_.copy(enums);
+  }
+
+  void load_secrets() {
+    const SchemaFile file = folder_.file("secrets.toml");
+    const Fields lists(Fields(file.top, {"secrets"}).need("secrets", Kind::table),
+                       {"words", "endings", "password_endings", "harmless_endings", "switches", "value_prefixes"});
+    const auto texts = [&](std::string_view name) {
+      const auto nodes = lists.children(name, Kind::list);
+      const auto made = arena_.array<std::string_view>(nodes.size());
+      std::ranges::transform(nodes, made.begin(), text_of);
+      return made;
+    };
+    into_.secrets = {texts("words"),    texts("endings"),       texts("password_endings"), texts("harmless_endings"),
+                     texts("switches"), texts("value_prefixes")};
+    std::vector<std::string_view> secret;
+    std::vector<std::string_view> plain;
+    for (const Key& key : into_.keys) {
+      if (key.is(Key::secret) || into_.secrets.names_secret(key.leaf()))
+        (key.is(Key::secret) ? secret : plain).push_back(key.leaf());
+    }
+    into_.secrets.secret_keys = arena_.copy(secret);
+    into_.secrets.plain_keys = arena_.copy(plain);
   }
 
   void load_objects() {

@@ -36,6 +36,10 @@ class LogicLoader {
     std::ranges::transform(step_nodes, steps.begin(), [&](const Node& node) { return step(node); });
     into_.startup = steps;
     load_rules();
+    for (const Node& param : config.children("params", Kind::table)) {
+      if (const Node* actual = param.find("actual")) keys_[into_.find_param(param.key)].actual = formula(*actual);
+    }
+    into_.keys = arena_.copy(keys_);
     into_.started = formula(config.need("started", Kind::text));
   }
 

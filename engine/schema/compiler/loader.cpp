@@ -37,8 +37,7 @@ std::vector<SchemaFile> SchemaFolder::files_in(const std::string& folder) {
   return files;
 }
 
-Fields::Fields(const Node& table, std::initializer_list<std::string_view> allowed)
-    : table_(of_kind(table, Kind::table)) {
+Fields::Fields(const Node& table, const std::vector<std::string_view>& allowed) : table_(of_kind(table, Kind::table)) {
   for (const Node& field : table.children()) {
     if (std::ranges::find(allowed, field.key) != allowed.end()) continue;
     fail(field.key_origin, fmt::format("unknown field `{}`", field.key), "the fields here are " + join(allowed, ", "));

@@ -41,7 +41,7 @@ class SchemaFolder {
 /// A table of the schema, which may have only the fields named.
 class Fields {
  public:
-  Fields(const Node& table, std::initializer_list<std::string_view> allowed);
+  Fields(const Node& table, const std::vector<std::string_view>& allowed);
 
   const Node* find(std::string_view name, Kind kind) const;
   const Node& need(std::string_view name, Kind kind) const;

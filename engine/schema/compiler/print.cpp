@@ -15,7 +15,7 @@ class Printer {
  public:
   std::string file(const Schema& s) {
     const std::string whole = braces(s.target, s.started, s.integer_keys, list("Key", s.keys), s.config_end,
-                                     s.params_end, s.environment, s.gpu_count, s.scaled, list("Slot", s.secrets),
+                                     s.params_end, s.environment, s.gpu_count, s.scaled, s.secrets,
                                      list("Section", s.sections), list("Enum", s.enums), list("ObjectClass", s.objects),
                                      list("Term", s.terms), list("StartupStep", s.startup), list("Rule", s.rules))
                                   .text;
@@ -88,10 +88,15 @@ class Printer {
   Code code(const Formula& f) { return braces(array("Expr", std::span(f.root, f ? 1 : 0)), f.text); }
   Code code(const Type& t) { return braces(t.kinds, t.item_kinds); }
   Code code(const Key& k) {
-    return braces(k.name, k.role, k.type, k.flags, k.section, k.leaf_start, list("Value", k.choices), k.doc);
+    return braces(k.name, k.role, k.type, k.flags, k.section, k.leaf_start, list("Value", k.choices), k.doc, k.actual);
   }
   Code code(const Class& c) {
     return braces(c.name, c.target, c.nested_key, c.nested_target, list("Value", c.defaults), c.placements);
+  }
+  Code code(Secrets::Texts texts) { return list("std::string_view", texts); }
+  Code code(const Secrets& s) {
+    return braces(s.words, s.endings, s.password_endings, s.harmless_endings, s.switches, s.value_prefixes,
+                  s.secret_keys, s.plain_keys);
   }
   Code code(const Enum& e) { return braces(e.name, e.target, e.members); }
   Code code(const Field& f) { return braces(f.name, f.type); }

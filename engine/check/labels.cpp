@@ -1,0 +1,133 @@
+// Params such as `precision` and `gpu` only describe a layer. A recipe that sets one in place of listing the layer
+// would change nothing, but an imported or flattened recipe has to set them. So they may be set where they are true.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "check/check.hpp"
+#include "core/json.hpp"
+
+namespace roux {
+
+namespace {
+
+const Write* write_to(const Document& file, Slot slot) {
+  const auto found = std::ranges::find(file.writes, slot, [](const Write& write) { return write.target.slot; });
+  return found == file.writes.end() ? nullptr : &*found;
+}
+
+/// One file's claim that a param has a value.
+class Label {
+ public:
+  Label(const std::shared_ptr<Plan>& plan, std::uint32_t step, const Write& write)
+      : plan_(plan), step_(step), write_(write), key_(schema.keys[write.target.slot]) {
+    for (std::uint32_t earlier = 0; earlier < step; ++earlier) {
+      if (const Write* found = write_to(*plan->steps[earlier].document, write.target.slot)) inherited_ = found->value;
+    }
+  }
+
+  void check(Diagnostics& errors) {
+    if (inherited_ == write_.value) return;
+    find_layer();
+    const std::string reason = falsehood(plan_->request_begin).value_or("");
+    // A later file may change what a true label describes.
+    if (reason.empty() || falsehood(plan_->steps[step_].end) == "") return;
+    Diagnostic diagnostic = make_diagnostic(
+        write_.origin, fmt::format("`{}` only describes a layer and changes nothing else: {}", key_.name, reason));
+    diagnostic.help.push_back(layer_ != nullptr
+                                  ? fmt::format("write layers = [{}] at the top of the file", write_.value.json())
+                                  : "list a layer in `layers`, at the top of the file");
+    diagnostic.chain = chain_to(*plan_, step_);
+    // A flattened recipe keeps its labels whatever the request changed, and an imported one may outlive its GPU's
+    // layer.
+    if (plan_->steps[step_].document->links.empty() || (layer_ == nullptr && !key_.actual)) {
+      diagnostic.severity = Severity::warning;
+      diagnostic.rule = false_label_id;
+      plan_->warnings.push_back(std::move(diagnostic));
+    } else {
+      errors.add(std::move(diagnostic));
+    }
+  }
+
+ private:
+  void find_layer() {
+    for (const auto& root : plan_->roots->list) {
+      for (const Document* file : root->find(write_.value.as_text())) {
+        if (layer_ == nullptr && file->kind == FileKind::layer && write_to(*file, write_.target.slot) != nullptr)
+          layer_ = file;
+      }
+    }
+  }
+
+  /// Why the claim is false after so many steps; empty if it is not, and nothing if those steps do not resolve.
+  std::optional<std::string> falsehood(std::uint32_t step_count) const {
+    try {
+      const auto resolved = resolve({.plan = plan_, .step_count = step_count});
+      if (resolved->values[write_.target.slot] != write_.value) return "";
+      return key_.actual ? against_config(*resolved) : against_layer(*resolved);
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  }
+
+  std::string against_config(const Resolved& resolved) const {
+    Arena arena;
+    Workspace workspace(arena);
+    try {
+      const Value actual = SchemaEvaluator(as_written(resolved), nullptr, workspace).evaluate(key_.actual);
+      // A name of the author's own may stand for settings of their own.
+      if (!actual.is_set() || actual == write_.value || (layer_ == nullptr && actual != inherited_)) return {};
+      return fmt::format("the config is still {}", show(actual));
+    } catch (const FormulaError&) {
+      return {};
+    }
+  }
+
+  std::string against_layer(const Resolved& resolved) const {
+    const Document& file = *plan_->steps[step_].document;
+    if (layer_ == nullptr) {
+      const bool says_more = std::ranges::any_of(file.writes, [&](const Write& other) {
+        const Slot slot = other.target.slot;
+        return slot >= schema.config_end && slot < schema.params_end && slot != schema.gpu_count && &other != &write_;
+      });
+      return says_more ? "" : fmt::format("no layer is named {}", show(write_.value));
+    }
+    for (const Write& wanted : layer_->writes) {
+      const Slot slot = wanted.target.slot;
+      if (slot < schema.config_end || slot == no_slot || resolved.values[slot] == wanted.value ||
+          write_to(file, slot) != nullptr)
+        continue;
+      return fmt::format("`{}` is still {}", schema.keys[slot].name, show(resolved.values[slot]));
+    }
+    return {};
+  }
+
+  const std::shared_ptr<Plan>& plan_;
+  std::uint32_t step_;
+  const Write& write_;
+  const Key& key_;
+  Value inherited_;
+  const Document* layer_ = nullptr;
+};
+
+}  // namespace
+
+void check_labels(const std::shared_ptr<Plan>& plan, Diagnostics& errors) {
+  std::vector<Slot> seen;
+  for (std::uint32_t step = plan->request_begin; step-- > plan->inherited;) {
+    const Document& file = *plan->steps[step].document;
+    if (file.kind == FileKind::layer || is_shipped(file)) continue;
+    for (const Write& write : file.writes) {
+      const Slot slot = write.target.slot;
+      if (slot == no_slot || !schema.keys[slot].is(Key::describes) || !write.value.is_text() ||
+          write.action != Action::set || std::ranges::find(seen, slot) != seen.end())
+        continue;
+      seen.push_back(slot);
+      Label(plan, step, write).check(errors);
+    }
+  }
+}
+
+}  // namespace roux

@@ -1,0 +1,145 @@
+#include "core/secrets.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "core/text.hpp"
+
+namespace roux {
+
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+/// Providers' tokens are longer than this, and few names are.
+constexpr std::size_t shortest_token = 20;
+/// No name is longer. It keeps the search linear.
+constexpr std::size_t longest_name = 256;
+
+constexpr bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
+constexpr bool is_name_character(char c) { return is_word_character(c) || c == '-'; }
+
+/// "_x_api_key" for `X-Api-Key`, `xApiKey` and `X_API_KEY_2`.
+std::string words_of(std::string_view name) {
+  std::string words = "_";
+  char previous = '_';
+  for (const char c : name.substr(name.size() - std::min(name.size(), longest_name))) {
+    if (is_capital(c) && is_letter(previous) && !is_capital(previous)) words += '_';
+    words += is_word_character(c) ? c : '_';
+    previous = c;
+  }
+  words.erase(words.find_last_not_of("_0123456789") + 1);
+  return lower(words);
+}
+
+bool ends_with_one_of(std::string_view words, Secrets::Texts endings) {
+  return std::ranges::any_of(endings, [&](std::string_view ending) { return words.ends_with(ending); });
+}
+
+bool is_one_of(std::string_view text, Secrets::Texts texts) { return std::ranges::find(texts, text) != texts.end(); }
+
+/// The password of `user:password@host`, or the token of `scheme://token@host`.
+std::size_t find_in_address(std::string_view word) {
+  const std::size_t at = word.rfind('@');
+  // A container image may be named by tag and digest.
+  if (at == npos || word.substr(at).starts_with("@sha256:")) return npos;
+  const std::size_t scheme = word.substr(0, at).rfind("://");
+  const std::size_t start = scheme == npos ? 0 : scheme + 3;
+  const std::string_view user = word.substr(start, at - start);
+  const std::size_t colon = user.find(':');
+  const std::size_t slash = user.find('/');
+  if (colon >= slash) return scheme != npos && slash == npos && user.size() >= shortest_token ? start : npos;
+  const bool is_port = slash != npos && std::ranges::all_of(user.substr(colon + 1, slash - colon - 1), is_digit);
+  return is_port || colon + 1 == user.size() ? npos : start + colon + 1;
+}
+
+bool is_token(const Secrets& secrets, std::string_view run) {
+  return run.size() >= shortest_token && std::ranges::any_of(secrets.value_prefixes, [&](std::string_view prefix) {
+           if (!run.starts_with(prefix)) return false;
+           // Random characters, unlike a name such as `hf_validation_proportion`.
+           return std::ranges::any_of(split(replace_all(run.substr(prefix.size()), "-", "_"), "_"),
+                                      [](std::string_view part) { return part.size() >= shortest_token - 4; });
+         });
+}
+
+std::size_t find_in_word(const Secrets& secrets, std::string_view word) {
+  const std::size_t in_address = find_in_address(word);
+  for (std::size_t start = 0, end = 0; start < std::min(word.size(), in_address); start = end + 1) {
+    for (end = start; end < word.size() && is_name_character(word[end]);) ++end;
+    const std::string_view run = word.substr(start, end - start);
+    if (is_token(secrets, run)) return start;
+    if (end == word.size() || word[end] != '=' || !secrets.names_secret(run)) continue;
+    const std::string_view rest = word.substr(end + 1, longest_name);
+    if (!secrets.is_harmless(run, rest.substr(0, rest.find_first_of("&;,")))) return end + 1;
+  }
+  return in_address;
+}
+
+}  // namespace
+
+bool Secrets::names_secret(std::string_view name) const {
+  const std::string spelt = words_of(name);
+  if (ends_with_one_of(spelt, harmless_endings)) return false;
+  const std::string closed = spelt + '_';
+  return ends_with_one_of(spelt, endings) || ends_with_one_of(spelt, password_endings) ||
+         std::ranges::any_of(words, [&](std::string_view word) { return closed.find(word) != npos; });
+}
+
+bool Secrets::precedes_secret(std::string_view word) const {
+  constexpr std::size_t slips = 2;
+  if (names_secret(word)) return !is_one_of(word, plain_keys);
+  return std::ranges::any_of(secret_keys, [&](std::string_view key) {
+    if (word.size() + slips < key.size() || word.size() > key.size() + slips) return false;
+    Nearest nearest(word);
+    nearest.consider(key);
+    return !nearest.best().empty() && nearest.distance() <= slips;
+  });
+}
+
+bool Secrets::is_harmless(std::string_view name, std::string_view text) const {
+  constexpr std::size_t shortest_pin = 4;
+  if (text.size() <= longest_name && is_one_of(lower(text), switches)) return true;
+  if (ends_with_one_of(words_of(name), password_endings)) return text.size() < shortest_pin && parse_float(text);
+  // A key in base 64 may start with a slash too, but has none of these characters.
+  if (text.starts_with('/')) return text.size() < shortest_token || text.find_first_of("._-") != npos;
+  return text.size() < shortest_token && parse_float(text);
+}
+
+std::size_t Secrets::find_in(std::string_view text) const {
+  if (text.size() < shortest_token && text.find_first_of("@=") == npos) return npos;
+  const std::size_t armour = text.find("PRIVATE KEY-----");
+  for (std::size_t start = 0, end = 0; start < std::min(text.size(), armour); start = end + 1) {
+    end = std::min(text.find_first_of(" \t\r\n\"'`", start), text.size());
+    if (const std::size_t found = find_in_word(*this, text.substr(start, end - start)); found != npos)
+      return start + found;
+  }
+  return armour;
+}
+
+bool Secrets::holds_secret(std::string_view name, Value value) const {
+  switch (value.kind()) {
+    case Kind::integer: return !name.empty() && names_secret(name) && !is_harmless(name, value.json());
+    case Kind::text:
+      return (!name.empty() && names_secret(name) && !is_harmless(name, value.as_text())) ||
+             find_in(value.as_text()) != npos;
+    case Kind::list: return std::ranges::any_of(value.as_list(), [&](Value item) { return holds_secret(name, item); });
+    case Kind::table:
+      return std::ranges::any_of(value.as_table(), [&](const Member& member) {
+        return holds_secret(names_secret(name) ? name : member.key, member.value);
+      });
+    default: return false;
+  }
+}
+
+Value Secrets::mask(std::string_view name, Value value, Arena& arena) const {
+  if (value.is_list()) {
+    const auto items = arena.copy(value.as_list());
+    for (Value& item : items) item = mask(name, item, arena);
+    return Value::list(items);
+  }
+  if (!value.is_table()) return holds_secret(name, value) ? masked : value;
+  const auto members = arena.copy(value.as_table());
+  for (Member& member : members) member.value = mask(names_secret(name) ? name : member.key, member.value, arena);
+  return Value::table(members.data(), members.size());
+}
+
+}  // namespace roux

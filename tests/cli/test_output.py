@@ -1,0 +1,85 @@
+"""What `-o` and `--out-dir` replace, and how."""
+
+import os
+import stat
+
+import pytest
+
+LLAMA = "llama3_8b_pretrain_8gpu_h100_bf16"
+BASE = f"base = '{LLAMA}'\n"
+
+
+def mode(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "args"),
+    [
+        ("mine.toml", BASE, ["resolve", "mine.toml"]),
+        ("other.toml", BASE, ["resolve", LLAMA]),
+        ("half.toml", "base = ", ["resolve", LLAMA]),
+        ("part.toml", "kind = 'layer'", ["resolve", LLAMA, "--layer", "part.toml"]),
+        ("r/deep/flat.toml", "[overrides]\nrng.seed = 1", ["resolve", LLAMA, "--root", "r"]),
+        ("r/roux.lock", "version = 1\n[recipes]", ["resolve", LLAMA, "--root", "r"]),
+        ("site", "kind = 'site'", ["job", LLAMA, "--site", "./site"]),
+        ("mine.toml", BASE, ["job", "mine.toml", "--site", "generic"]),
+    ],
+)
+@pytest.mark.parametrize("through_link", [False, True])
+def test_a_persons_file_is_not_replaced(roux, name, text, args, through_link):
+    path = roux.write(name, text)
+    (roux.folder / "link.json").symlink_to(name)
+    assert "not replaced" in roux.run(*args, "-o", "link.json" if through_link else name, status=2).stderr
+    assert path.read_text() == text
+
+
+def test_a_yaml_input_is_not_replaced(roux):
+    roux.run("resolve", LLAMA, "--format", "bridge", "-o", "run.yaml")
+    assert "is an input" in roux.run("resolve", "run.yaml", "-o", "./run.yaml", status=2).stderr
+
+
+def test_a_flattened_recipe_is_replaced_until_it_is_edited(roux):
+    write = ["resolve", LLAMA, "--root", ".", "--format", "toml", "-o", "flat.toml"]
+    roux.run(*write)
+    roux.run(*write, "--gpus", 16)
+    flat = roux.folder / "flat.toml"
+    flat.write_text(flat.read_text().replace("num_gpus = 16", "num_gpus = 32"))
+    roux.run(*write, status=2)
+
+
+def test_out_dir_writes_nothing_if_one_file_is_a_persons(roux):
+    roux.write("r/zz.toml", BASE)
+    roux.run("resolve", "--all", "--root", "r", "--out-dir", "r", "--format", "toml", status=2)
+    assert os.listdir(roux.folder / "r") == ["zz.toml"]
+
+
+def test_out_dir_names_stale_configs(roux):
+    roux.write("r/mine.toml", BASE + "[overrides]\ntrain.global_batch_size = 7")
+    for name in "mine.json", "gone.json", "notes.txt", f"{LLAMA}.json":
+        roux.write(f"out/{name}", "{}")
+    lines = roux.run("resolve", "--all", "--root", "r", "--out-dir", "out", status=1).stderr.splitlines()
+    assert [line.split(":")[0] for line in lines if "stale" in line] == ["out/gone.json", "out/mine.json"]
+
+
+@pytest.mark.parametrize(("name", "stream"), [("-", "stdout"), ("/dev/stdout", "stdout"), ("/dev/stderr", "stderr")])
+def test_streams(roux, name, stream):
+    assert getattr(roux.run("resolve", LLAMA, "-o", name), stream) == roux.run("resolve", LLAMA).stdout
+    assert os.listdir(roux.folder) == []
+
+
+def test_a_replaced_file_keeps_its_mode_and_owner(roux):
+    path = roux.write("out.json", "")
+    owner = (1234, 5678) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    os.chown(path, *owner)
+    path.chmod(0o646)
+    roux.run("resolve", LLAMA, "-o", path)
+    assert (mode(path), path.stat().st_uid, path.stat().st_gid) == (0o646, *owner)
+
+
+def test_a_new_file_with_a_secret_is_private(roux):
+    roux.write("r/mine.toml", BASE + "[overrides]\ntokenizer.hf_tokenizer_kwargs.token = 'hunter2'")
+    roux.run("resolve", "r/mine.toml", "-o", "one.json")
+    roux.run("resolve", "--all", "--root", "r", "--out-dir", "out")
+    assert mode(roux.folder / "one.json") == mode(roux.folder / "out/mine.json") == 0o600
+    assert mode(roux.folder / f"out/{LLAMA}.json") == mode(roux.folder / "r/mine.toml")
