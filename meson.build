@@ -22,6 +22,7 @@ subdir('engine')
 installed_data = wheel ? get_option('datadir') / 'share/roux' : shared_data
 install_subdir('recipes.d', install_dir: installed_data)
 install_subdir('schema', install_dir: installed_data)
+install_data('tools/bridge/describe_bridge.py', install_dir: installed_data)
 
 if meson.is_subproject()
   subdir_done()
@@ -29,20 +30,11 @@ endif
 
 subdir('tools/cli')
 
-listings = custom_target('listings',
-  output: catalog_link + '.listings',
-  depfile: 'listings.d',
-  command: [listing_recorder, meson.project_source_root() / 'recipes.d', '@OUTPUT@', '@DEPFILE@'],
-)
-if not wheel
-  meson.add_install_script(listing_recorder, shared_data / 'recipes.d', shared_data / 'recipes.d.listings')
-endif
 
 # A copy, and not a link: a file that the linker has just written piecemeal starts 15% slower.
 custom_target('roux-in-build-folder',
   input: roux_command,
   output: 'roux',
-  depends: listings,
   command: ['cp', '--remove-destination', '@INPUT@', '@OUTPUT@'],
   build_by_default: true,
 )

@@ -1,12 +1,11 @@
 #include "roux/diff.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
 #include "api/state.hpp"
 #include "diff/render.hpp"
+#include "snapshot/snapshot.hpp"
 
 namespace roux {
 namespace {
@@ -17,16 +16,10 @@ Config as_compared(const Config& config, const DiffOptions& options) {
   return options.effective && !has_started(*config.state().resolved) ? config.effective() : config;
 }
 
-Config config_of(std::shared_ptr<const Resolved> resolved) {
-  auto state = std::make_shared<Config::State>();
-  state->resolved = std::move(resolved);
-  return Config(std::move(state));
-}
-
 std::array<Config, 2> resolve_both(const Catalog& catalog, std::array<DiffSide, 2> sides, const DiffOptions& options) {
   const auto snapshot = catalog.snapshot();
   const auto resolve = [&](const DiffSide& side) {
-    return snapshot->resolve(side.recipe, side.request, Catalog::Snapshot::Mode::tolerant);
+    return snapshot->resolve(side.recipe, side.request, Snapshot::Mode::tolerant);
   };
   Diagnostics errors;
   std::array<std::shared_ptr<const Resolved>, 2> resolved;
@@ -40,7 +33,8 @@ std::array<Config, 2> resolve_both(const Catalog& catalog, std::array<DiffSide, 
   errors.throw_if_any();
   // Start-up needs a GPU count, which a YAML file lacks; it is then taken to be the other side's.
   for (std::size_t i = 0; options.effective && i < 2; ++i) {
-    const Value count = resolved.at(1 - i)->values[schema.gpu_count];
+    const Schema& schema = resolved.at(i)->schema;
+    const Value count = resolved.at(1 - i)->values[resolved.at(1 - i)->schema.gpu_count];
     if (resolved.at(i)->values[schema.gpu_count].is_set() || !count.is_set() || has_started(*resolved.at(i))) continue;
     sides.at(i).request.params.push_back({std::string(schema.keys[schema.gpu_count].name), {}, count});
     resolved.at(i) = resolve(sides.at(i));
@@ -66,7 +60,7 @@ DiffFormat diff_format_named(std::string_view name) {
   if (name == "json") return DiffFormat::json;
   if (name == "markdown") return DiffFormat::markdown;
   if (name == "overrides") return DiffFormat::overrides;
-  throw Error(fmt::format("unknown format `{}`; the formats are text, json, markdown and overrides", shorten(name)));
+  throw Error(formatted("unknown format `{}`; the formats are text, json, markdown and overrides", shorten(name)));
 }
 
 Diff::Diff(const Config& before, const Config& after, const DiffOptions& options)

@@ -54,6 +54,14 @@ roux_status roux_request_set(roux_request* request, const char* key, const char*
   return guarded(nullptr, [&] { needed(request)->request.set.push_back({needed(key), needed(value)}); });
 }
 
+roux_status roux_request_allow(roux_request* request, const char* rule) {
+  return guarded(nullptr, [&] { needed(request)->request.allow.emplace_back(needed(rule)); });
+}
+
+roux_status roux_request_bridge(roux_request* request, const char* version) {
+  return guarded(nullptr, [&] { needed(request)->request.bridge = needed(version); });
+}
+
 roux_status roux_request_no_check(roux_request* request) {
   return guarded(nullptr, [&] { needed(request)->request.check = false; });
 }

@@ -72,6 +72,7 @@ struct Document {
 
   Source source;
   Arena arena;
+  const Schema* schema = nullptr;
   const Root* root = nullptr;
   Format format = Format::toml;
   FileKind kind = FileKind::recipe;
@@ -86,19 +87,22 @@ struct Document {
   Origin when_origin;
   std::vector<Link> links;  ///< The base, then the layers, then the final layers.
   std::vector<Write> writes;
+  std::vector<Mention> allowed;      ///< The rules and lints that it waives.
   std::vector<Mention> params_read;  ///< Those that the schema lacks.
   std::vector<Diagnostic> errors;
 
   /// Where a YAML file departs from the schema: errors, except in a diff.
   std::vector<Diagnostic> mismatches;
+  /// What a YAML file has from another version of Bridge, and the warnings that say so.
   std::vector<Extra> extras;
+  std::vector<Diagnostic> warnings;
+
+  bool is_yaml() const { return format == Format::yaml; }
 };
 
-/// Sets the source, so that diagnostics mask its secrets.
-void set_source(Document& document, std::string path, std::string text);
-
-/// Compile the document's source. Mistakes end up in its `errors`.
+/// Sets the source, so that diagnostics mask its secrets. The schema outlives the document.
+void set_source(Document& document, const Schema& schema, std::string path, std::string text);
+/// Compiles the document's source. Mistakes end up in its `errors`.
 void compile_recipe(Document& document);
-void compile_bridge_yaml(Document& document);
 
 }  // namespace roux

@@ -1,12 +1,10 @@
 #include "catalog/links.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <unordered_map>
 
-#include "catalog/graph.hpp"
+#include "core/graph.hpp"
 
 namespace roux {
 
@@ -19,14 +17,14 @@ Diagnostic describe_cycle(const std::vector<std::uint32_t>& cycle,
     const Document& from = *document_of(cycle[i]);
     const Document& to = *document_of(cycle[(i + 1) % cycle.size()]);
     const auto link = std::ranges::find(from.links, to.name, &Link::name);
-    names += fmt::format("{} → ", from.name);
+    names += formatted("{} → ", from.name);
     closing = link->origin;
     if (notes.size() < 20)
       notes.push_back(
-          {closing.position(), fmt::format("`{}` names `{}` in {}", from.name, to.name, name_of(link->relation))});
+          {closing.position(), formatted("`{}` names `{}` in {}", from.name, to.name, name_of(link->relation))});
   }
   Diagnostic error =
-      make_diagnostic(closing, fmt::format("the files form a cycle: {}{}", names, document_of(cycle[0])->name));
+      make_diagnostic(closing, formatted("the files form a cycle: {}{}", names, document_of(cycle[0])->name));
   error.notes = std::move(notes);
   return error;
 }
@@ -37,22 +35,30 @@ void check_kind(const Document& from, const Link& link, const Document& to) {
   if ((to.kind == FileKind::layer) == wants_layer || !to.usable) return;
   const std::string_view help = wants_layer ? "a layer has `kind = \"layer\"`" : "list a layer in `layers`";
   fail(link.origin,
-       fmt::format("`{}` is a {}, but {} is needed here", to.name, name_of(to.kind),
-                   wants_layer ? "a layer" : "a recipe or base"),
+       formatted("`{}` is a {}, but {} is needed here", to.name, name_of(to.kind),
+                 wants_layer ? "a layer" : "a recipe or base"),
        std::string(help));
 }
 
 const Document& follow_link(const Roots& roots, const Document& from, const Link& link) {
   const bool means_later_root = link.is_parent() && link.name == from.name;
   const std::size_t first = roots.index_of(from.root) + (means_later_root ? 1 : 0);
-  const Document* found = roots.find(link.name, first, link.origin);
+  const Document* found = roots.find(link.name, first, link.origin, link.is_parent() ? "models" : "layers");
   if (found == nullptr) {
     const std::string_view where =
         means_later_root ? "this file names itself, and no later root has a file named" : "there is no file named";
-    fail(link.origin, fmt::format("{} `{}`", where, shorten(link.name)), roots.nearest(link.name, first));
+    fail(link.origin, formatted("{} `{}`", where, shorten(link.name)), roots.nearest(link.name, first));
   }
   check_kind(from, link, *found);
   return *found;
+}
+
+const Document* try_link(const Roots& roots, const Document& from, const Link& link) {
+  try {
+    return &follow_link(roots, from, link);
+  } catch (const Error&) {
+    return nullptr;
+  }
 }
 
 std::vector<std::vector<Diagnostic>> check_files(const Roots& roots, std::span<const Document* const> files) {

@@ -11,6 +11,8 @@ namespace roux {
 
 /// The file that a link in `from` names. Throws roux::Error if there is none, or it is of the wrong kind.
 const Document& follow_link(const Roots& roots, const Document& from, const Link& link);
+/// Null where `follow_link` throws.
+const Document* try_link(const Roots& roots, const Document& from, const Link& link);
 /// Throws roux::Error unless `from` may link to `to` in this way.
 void check_kind(const Document& from, const Link& link, const Document& to);
 

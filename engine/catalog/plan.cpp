@@ -1,14 +1,12 @@
 #include "catalog/plan.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <optional>
 #include <set>
 #include <unordered_map>
 
-#include "catalog/graph.hpp"
 #include "catalog/written_keys.hpp"
+#include "core/graph.hpp"
 #include "core/limits.hpp"
 
 namespace roux {
@@ -25,7 +23,7 @@ std::vector<Note> describe_chain(std::uint32_t from, Hop hop) {
     if (link == nullptr) break;
     if (chain.size() < most || next == Step::none || std::get<1>(hop(next)) == nullptr) {
       if (skipped > 0) chain.push_back({{}, counted(skipped, "more file")});
-      chain.push_back({link->origin.position(), fmt::format("`{}`, named by {}", name, name_of(link->relation))});
+      chain.push_back({link->origin.position(), formatted("`{}`, named by {}", name, name_of(link->relation))});
     } else {
       ++skipped;
     }
@@ -146,8 +144,8 @@ class Planner {
 
   [[noreturn]] static void refuse_length(Origin origin) {
     fail(origin,
-         fmt::format("the recipe applies more than the limit of {} files or {} writes", limits::plan_steps,
-                     limits::plan_writes),
+         formatted("the recipe applies more than the limit of {} files or {} writes", limits::plan_steps,
+                   limits::plan_writes),
          "a layer applies every time it is listed; a `base` only while it does not stand");
   }
 
@@ -167,7 +165,7 @@ class Planner {
   /// What a layer writes itself and through the layers that it lists.
   const WrittenKeys& keys_of(std::uint32_t layer) {
     if (vertices_[layer].keys) return *vertices_[layer].keys;
-    auto keys = std::make_unique<WrittenKeys>();
+    auto keys = std::make_unique<WrittenKeys>(plan_.schema());
     std::set<std::uint32_t> seen = {base_of(layer)};
     for (std::vector<std::uint32_t> left = {layer}; !left.empty();) {
       const std::uint32_t vertex = left.back();

@@ -39,6 +39,8 @@ struct Plan {
   /// Mistakes in single writes. The rest can still be resolved, to find further mistakes.
   std::vector<Diagnostic> errors;
   std::vector<Diagnostic> warnings;
+
+  const Schema& schema() const { return *roots->schema; }
 };
 
 struct RequestedLayer {

@@ -1,7 +1,7 @@
 // A TOML recipe, base or layer, compiled into a Document.
-#include <fmt/core.h>
 
 #include "catalog/writes.hpp"
+#include "source/fields.hpp"
 #include "source/files.hpp"
 #include "source/toml.hpp"
 
@@ -11,7 +11,7 @@ namespace {
 class RecipeCompiler {
  public:
   RecipeCompiler(Document& document, const Node& top, Diagnostics& errors)
-      : document_(document), top_(top), errors_(errors), writes_(document, errors) {}
+      : document_(document), fields_(top, errors), errors_(errors), writes_(document, errors) {}
 
   void compile() {
     read_kind();
@@ -25,55 +25,36 @@ class RecipeCompiler {
   }
 
  private:
-  const Node* field(std::string_view name, Kind kind) {
-    const Node* node = top_.find(name);
-    if (node == nullptr || node->value.kind() == kind) return node;
-    errors_.error(node->key_origin,
-                  fmt::format("`{}` takes {}, not {}", name, describe(kind), describe(node->value.kind())),
-                  kind == Kind::list && node->value.is_text() ? "put it in brackets" : "");
-    return nullptr;
-  }
-
   std::vector<Mention> names(std::string_view key) {
     std::vector<Mention> found;
-    const Node* list = field(key, Kind::list);
-    for (const Node& item : list == nullptr ? std::span<const Node>() : list->children()) {
-      if (item.value.is_text()) {
-        found.push_back({item.value.as_text(), item.origin});
-      } else {
-        errors_.error(item.origin, fmt::format("`{}` lists names, not {}", key, describe(item.value.kind())));
-      }
-    }
+    for (const Node* item : fields_.texts(key)) found.push_back({item->value.as_text(), item->origin});
     return found;
   }
 
   void read_kind() {
-    const Node* node = field("kind", Kind::text);
+    const Node* node = fields_.find("kind", Kind::text);
     const std::string_view kind = node == nullptr ? "recipe" : node->value.as_text();
     document_.is_site = kind == "site";
     if (kind == "base" || kind == "layer") {
       document_.kind = kind == "base" ? FileKind::base : FileKind::layer;
     } else if (kind != "recipe" && kind != "site") {
       errors_.error(node->key_origin,
-                    fmt::format(R"(`kind` takes "recipe", "base" or "layer", not "{}")", shorten(kind)));
+                    formatted(R"(`kind` takes "recipe", "base" or "layer", not "{}")", shorten(kind)));
     }
   }
 
   void report_unknown_keys() {
-    for (const Node& node : top_.children()) {
-      if (errors_.full() || std::ranges::find(file_keys(), node.key) != file_keys().end()) continue;
-      Nearest nearest(node.key);
-      for (const std::string_view key : file_keys()) nearest.consider(key);
-      std::string help = nearest.hint();
-      if (schema.find_top(node.key) != no_slot) help = "keys of the config belong under [overrides]";
-      if (schema.find_param(node.key) != no_slot) help = "params belong under [params]";
-      errors_.error(node.key_origin, fmt::format("a recipe file has no key `{}`", shorten(node.key)), help);
-    }
+    for (const std::string_view key : file_keys()) fields_.find(key);
+    fields_.report_unknown("a recipe file", [&](std::string_view key) {
+      if (document_.schema->find_param(key) != no_slot) return "params belong under [params]";
+      if (key == "rules" || key == "section") return "the name of a schema file ends in .schema.toml";
+      return document_.schema->find_top(key) != no_slot ? "keys of the config belong under [overrides]" : "";
+    });
   }
 
   void read_links() {
-    const Node* base = field("base", Kind::text);
-    const Node* alias = field("alias_of", Kind::text);
+    const Node* base = fields_.find("base", Kind::text);
+    const Node* alias = fields_.find("alias_of", Kind::text);
     if (base != nullptr) document_.links.push_back({Relation::base, base->value.as_text(), base->origin});
     if (alias != nullptr && base != nullptr) {
       errors_.error(alias->key_origin, "a file has `base` or `alias_of`, not both");
@@ -87,7 +68,7 @@ class RecipeCompiler {
   }
 
   void read_condition() {
-    const Node* when = top_.find("when");
+    const Node* when = fields_.find("when");
     if (when == nullptr) return;
     if (document_.kind != FileKind::layer || !document_.links.empty()) {
       errors_.error(when->key_origin, "`when` is only for a layer without `base`, `layers` and `final`");
@@ -97,9 +78,9 @@ class RecipeCompiler {
   }
 
   void read_notes() {
-    if (const Node* description = field("description", Kind::text))
+    if (const Node* description = fields_.find("description", Kind::text))
       document_.description = description->value.as_text();
-    const Node* issue = field("known_issue", Kind::text);
+    const Node* issue = fields_.find("known_issue", Kind::text);
     if (issue == nullptr) return;
     document_.known_issue = {issue->value.as_text(), issue->key_origin};
     if (document_.kind != FileKind::recipe) errors_.error(issue->key_origin, "only a recipe has a `known_issue`");
@@ -107,16 +88,17 @@ class RecipeCompiler {
   }
 
   void read_writes() {
+    for (const Mention& id : names("allow")) writes_.add_waiver(id.name, id.origin);
     for (const Mention& key : names("unset")) writes_.add_name(Action::unset, key.name, key.origin);
     for (const Mention& key : names("null")) writes_.add_name(Action::null, key.name, key.origin);
-    if (const Node* params = field("params", Kind::table)) {
+    if (const Node* params = fields_.find("params", Kind::table)) {
       for (const Node& param : params->children()) writes_.add_param(param.key, param.value, param.key_origin);
     }
     for (const auto& [name, action] : {std::pair{"overrides", Action::set},
                                        {"derive", Action::derive},
                                        {"append", Action::append},
                                        {"remove", Action::remove}}) {
-      if (const Node* table = field(name, Kind::table)) {
+      if (const Node* table = fields_.find(name, Kind::table)) {
         for (const Node& child : table->children()) writes_.add_values(action, std::span(&child.key, 1), child);
       }
     }
@@ -124,14 +106,15 @@ class RecipeCompiler {
   }
 
   Document& document_;
-  const Node& top_;
+  Fields fields_;
   Diagnostics& errors_;
   WriteCompiler writes_;
 };
 
 }  // namespace
 
-void set_source(Document& document, std::string path, std::string text) {
+void set_source(Document& document, const Schema& schema, std::string path, std::string text) {
+  document.schema = &schema;
   document.source = {std::move(path), std::move(text), &schema.secrets};
   document.name = stem_of(document.source.path);
 }

@@ -1,7 +1,6 @@
 #include "catalog/replaceable.hpp"
 
 #define XXH_INLINE_ALL
-#include <fmt/core.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -15,7 +14,7 @@ namespace {
 constexpr std::string_view signature_start = "# Written by roux, which may replace it until it is edited";
 
 std::string signature_of(std::string_view text) {
-  return fmt::format("{} ({:08x}).\n", signature_start, XXH32(text.data(), text.size(), 0));
+  return formatted("{} ({:08x}).\n", signature_start, XXH32(text.data(), text.size(), 0));
 }
 
 bool is_in_root(const Roots& roots, const std::string& path) {
@@ -38,10 +37,10 @@ void check_replaceable(const Roots& roots, const std::string& path) {
   const std::string real = real_path(path);
   const bool is_lock = real.ends_with("/roux.lock");
   if (real.empty() || (!is_lock && !has_extension(path, ".toml") && !has_extension(real, ".toml"))) return;
-  bool is_precious = is_in_root(roots, path) || is_in_root(roots, real);
+  bool is_precious = is_schema_path(real) || is_in_root(roots, path) || is_in_root(roots, real);
   Document file;
   try {
-    set_source(file, path, read_file(path));
+    set_source(file, *roots.schema, path, read_file(path));
     const std::string_view text = file.source.text;
     const std::string_view body = text.substr(text.find('\n') + 1);
     if (text.empty() || text.starts_with(signature_of(body))) return;
@@ -55,7 +54,8 @@ void check_replaceable(const Roots& roots, const std::string& path) {
   }
   if (is_precious) {
     throw Error(
-        {{.message = "this is a recipe, layer, site or lock file that `resolve` did not write, so it is not replaced",
+        {{.message =
+              "this is a recipe, layer, site, schema or lock file that `resolve` did not write, so it is not replaced",
           .position = {path},
           .help = {"name another file, or delete this one first"}}});
   }

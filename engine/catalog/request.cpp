@@ -1,7 +1,5 @@
 #include "catalog/request.hpp"
 
-#include <fmt/core.h>
-
 #include "catalog/writes.hpp"
 #include "core/json.hpp"
 #include "core/limits.hpp"
@@ -17,7 +15,8 @@ constexpr std::uint32_t column_after(std::string_view option) { return static_ca
 class RequestCompiler {
  public:
   RequestCompiler(const Plan* plan, Document& document, Diagnostics& errors)
-      : plan_(plan),
+      : schema_(*document.schema),
+        plan_(plan),
         document_(document),
         arena_(document.arena),
         errors_(errors),
@@ -35,6 +34,7 @@ class RequestCompiler {
         guarded(next("--set"), [&](Origin at) { add_setting(setting, at); });
       }
     }
+    for (const std::string& id : request.allow) writes_.add_waiver(arena_.text(id), next("--allow"));
   }
 
  private:
@@ -52,7 +52,7 @@ class RequestCompiler {
   /// Copies a caller's value into the arena, checking what no parser has checked.
   Node own(Value value, Origin origin, std::size_t depth = 0) {
     if (depth > limits::nesting)
-      fail(origin, fmt::format("the value nests deeper than the limit of {}", limits::nesting));
+      fail(origin, formatted("the value nests deeper than the limit of {}", limits::nesting));
     Node node{.key_origin = origin, .origin = origin, .value = or_null(value)};
     if (value.is_text()) node.value = Value::text(own_text(value.as_text(), origin));
     if (!value.is_list() && !value.is_table()) return node;
@@ -78,17 +78,16 @@ class RequestCompiler {
   void charge(std::size_t bytes, Origin origin) {
     bytes_ += bytes;
     if (bytes_ > limits::file_bytes)
-      fail(origin,
-           fmt::format("the request is larger than the limit of {} MiB", limits::file_bytes / limits::mebibyte));
+      fail(origin, formatted("the request is larger than the limit of {} MiB", limits::file_bytes / limits::mebibyte));
   }
 
   /// Python's and YAML's other words for null would be taken for text, or are mistakes.
   static bool is_null(const Setting& setting, Origin origin) {
     const std::string_view text = trim(setting.text);
     if (text == "None" || text == "Null" || text == "NULL") {
-      fail(origin, fmt::format("`{}` is ambiguous: it would be text, not Python's None", text),
-           fmt::format(R"(write `null`; for the word itself, put quotes around it that the shell leaves: 'KEY="{}"')",
-                       text));
+      fail(origin, formatted("`{}` is ambiguous: it would be text, not Python's None", text),
+           formatted(R"(write `null`; for the word itself, put quotes around it that the shell leaves: 'KEY="{}"')",
+                     text));
     }
     return text == "null";
   }
@@ -127,7 +126,7 @@ class RequestCompiler {
     const bool meant_as_toml = (text.starts_with('[') && type.has(Type::list)) ||
                                (text.starts_with('{') && type.has(Type::table | Type::object));
     if (takes_text && !meant_as_toml) return as_typed;
-    fail(origin, fmt::format("`{}` takes {}, and this is not a TOML value", setting.key, describe(type)),
+    fail(origin, formatted("`{}` takes {}, and this is not a TOML value", setting.key, describe(type)),
          type.has(Type::list) ? R"(text in a list needs quotes, which the shell must not take: 'KEY=["a", "b"]')"
                               : (type.has(Type::boolean) ? "write `true` or `false`" : ""));
   }
@@ -145,42 +144,43 @@ class RequestCompiler {
   void add_setting(const Setting& setting, Origin origin) {
     const auto parts = writes_.parse_name(own_text(setting.key, origin), origin);
     if (parts.empty()) return;
-    const auto [target, problem] = look_up(schema, parts);
+    const auto [target, problem] = look_up(schema_, parts);
     Node node{.key_origin = origin};
     if (target.space == Target::Space::variable && setting.value.is_absent()) {
       node = read_variable(setting, origin);
     } else if (!problem) {
-      node = read(setting, type_of(schema, target), origin);
+      node = read(setting, type_of(schema_, target), origin);
     }
     writes_.add_values(Action::set, parts, node);
   }
 
   void add_gpus(std::int64_t count, Origin origin) {
-    const std::string_view name = schema.keys[schema.gpu_count].name;
+    const std::string_view name = schema_.keys[schema_.gpu_count].name;
     const auto stated = std::find_if(document_.writes.rbegin(), document_.writes.rend(),
-                                     [](const Write& write) { return write.target.slot == schema.gpu_count; });
+                                     [&](const Write& write) { return write.target.slot == schema_.gpu_count; });
     // For a YAML file, the param says what its batch size is for.
-    if (stated != document_.writes.rend() && stated->value != Value::integer(count) &&
-        plan_->recipe->format != Document::Format::yaml) {
-      fail(origin, fmt::format("--gpus {} contradicts --param {}={}", count, name, show(stated->value)),
+    if (stated != document_.writes.rend() && stated->value != Value::integer(count) && !plan_->recipe->is_yaml()) {
+      fail(origin, formatted("--gpus {} contradicts --param {}={}", count, name, show(stated->value)),
            "give one: --gpus scales the global batch, and --param leaves it");
     }
     writes_.add_param(name, Value::integer(count), origin);
     if (count < 1) return;
-    document_.writes.push_back(
-        {.action = Action::scale, .target = {.slot = schema.scaled}, .value = Value::integer(count), .origin = origin});
+    document_.writes.push_back({.action = Action::scale,
+                                .target = {.slot = schema_.scaled},
+                                .value = Value::integer(count),
+                                .origin = origin});
   }
 
   void add_param(const Setting& param, Origin origin) {
     const std::string_view name = own_text(trim(param.key), origin);
-    const Target target = param_target(schema, name);
+    const Target target = param_target(schema_, name);
     if (plan_ == nullptr) return;
     if (target.space == Target::Space::param) return add_declared_param(name, param, origin);
-    const Value value = read(param, type_of(schema, target), origin).value;
-    if (!schema.keys[target.slot].is(Key::describes)) return writes_.add_param(name, value, origin);
-    if (plan_->recipe->format != Document::Format::yaml) {
-      fail(origin, fmt::format("`{}` only describes a layer, so setting it would change nothing else", name),
-           value.is_text() ? fmt::format("apply the layer: --layer {}", shorten(value.as_text()))
+    const Value value = read(param, type_of(schema_, target), origin).value;
+    if (!schema_.keys[target.slot].is(Key::describes)) return writes_.add_param(name, value, origin);
+    if (!plan_->recipe->is_yaml()) {
+      fail(origin, formatted("`{}` only describes a layer, so setting it would change nothing else", name),
+           value.is_text() ? formatted("apply the layer: --layer {}", shorten(value.as_text()))
                            : "apply a layer with --layer");
     }
     value.is_text() ? add_params_of_layer(target, value, origin) : writes_.add_param(name, value, origin);
@@ -195,13 +195,13 @@ class RequestCompiler {
     bool describes = false;
     for (const Step& step : layer.steps) {
       for (const Write& write : step.document->writes) {
-        if (write.target.slot < schema.config_end || write.target.slot == no_slot || step.document->when) continue;
+        if (write.target.slot < schema_.config_end || write.target.slot == no_slot || step.document->when) continue;
         describes = describes || write.target.slot == param.slot;
         // In front, so that the request's other params win.
         document_.writes.insert(document_.writes.begin() + implied_++, write);
       }
     }
-    if (!describes) fail(origin, fmt::format("the layer `{}` does not set `{}`", link.name, param.name));
+    if (!describes) fail(origin, formatted("the layer `{}` does not set `{}`", link.name, param.name));
   }
 
   void add_declared_param(std::string_view name, const Setting& param, Origin origin) {
@@ -215,17 +215,18 @@ class RequestCompiler {
       }
     }
     if (declared.is_absent()) {
-      for (Slot slot = schema.config_end; slot < schema.params_end; ++slot) nearest.consider(schema.keys[slot].name);
-      fail(origin, fmt::format("neither the schema nor this recipe's files declare a param `{}`", shorten(name)),
+      for (Slot slot = schema_.config_end; slot < schema_.params_end; ++slot) nearest.consider(schema_.keys[slot].name);
+      fail(origin, formatted("neither the schema nor this recipe's files declare a param `{}`", shorten(name)),
            nearest.hint());
     }
     const Value value = read(param, declared.is_text() ? Type{Type::text} : any_type, origin).value;
     if (value.kind() != declared.kind() && !(value.is_number() && declared.kind() == Kind::real)) {
-      fail(origin, fmt::format("`{}` takes {}, not {}", name, describe(declared.kind()), describe(value.kind())));
+      fail(origin, formatted("`{}` takes {}, not {}", name, describe(declared.kind()), describe(value.kind())));
     }
     writes_.add_param(name, value, origin);
   }
 
+  const Schema& schema_;
   const Plan* plan_;
   Document& document_;
   Arena& arena_;
@@ -248,7 +249,7 @@ void add_line(std::string& text, std::string_view option, const Setting& setting
 
 }  // namespace
 
-std::shared_ptr<Document> start_request(const Request& request) {
+std::shared_ptr<Document> start_request(const Request& request, const Schema& schema) {
   auto document = std::make_shared<Document>();
   document->format = Document::Format::request;
   std::string text;
@@ -268,7 +269,9 @@ std::shared_ptr<Document> start_request(const Request& request) {
       add_line(text, "--set", setting);
     }
   }
-  set_source(*document, std::string(request_path), std::move(text));
+  for (const std::string& id : request.allow) add_line(text, "--allow", id);
+  if (!request.bridge.empty()) add_line(text, "--bridge", request.bridge);
+  set_source(*document, schema, std::string(request_path), std::move(text));
   return document;
 }
 
@@ -285,14 +288,14 @@ std::vector<std::string> request_options(const Document& request) {
   return options;
 }
 
-std::string as_argument(const Target& target, Value value) {
+std::string as_argument(const Schema& schema, const Target& target, Value value) {
   const std::string name = name_of(schema, target);
   const bool bare =
       value.is_text() && lower(value.as_text()) != "null" && value.as_text() != "None" &&
       (target.space == Target::Space::variable || is_identifier(value.as_text()) || is_dotted_name(value.as_text()));
-  return fmt::format("--{}={}={}",
-                     target.slot < schema.config_end || target.space == Target::Space::variable ? "set" : "param", name,
-                     bare ? std::string(value.as_text()) : value.json());
+  return formatted("--{}={}={}",
+                   target.slot < schema.config_end || target.space == Target::Space::variable ? "set" : "param", name,
+                   bare ? std::string(value.as_text()) : value.json());
 }
 
 }  // namespace roux

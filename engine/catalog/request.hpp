@@ -8,13 +8,13 @@
 namespace roux {
 
 /// A document whose source is the request, an option to a line, and whose links are its layers.
-std::shared_ptr<Document> start_request(const Request& request);
+std::shared_ptr<Document> start_request(const Request& request, const Schema& schema);
 /// Adds the request's writes, which can be checked once the plan is known. `plan` is null if there is none.
 void compile_request(const Request& request, const Plan* plan, Document& document, Diagnostics& errors);
 
 /// Its options as they were typed, with secrets masked.
 std::vector<std::string> request_options(const Document& request);
 /// The command-line word that gives the target this value.
-std::string as_argument(const Target& target, Value value);
+std::string as_argument(const Schema& schema, const Target& target, Value value);
 
 }  // namespace roux

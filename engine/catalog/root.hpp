@@ -1,101 +1,81 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "catalog/document.hpp"
-#include "source/listings.hpp"
+#include "source/listing.hpp"
 
 namespace roux {
 
-/// A folder of recipe files. Each is read and compiled when it is first needed; any thread may ask.
+/// The files of a listing, compiled for one schema. Each is compiled when it is first needed; any thread may ask.
 class Root {
  public:
-  enum class Reach : std::uint8_t { folder, tree };
+  Root(std::shared_ptr<const Listing> listing, std::shared_ptr<const Schema> schema, bool shipped)
+      : listing_(std::move(listing)), schema_(std::move(schema)), shipped_(shipped) {}
 
-  /// Lists the folder, and throws roux::Error if it cannot.
-  Root(std::string path, Reach reach, bool shipped, const Listings* known = nullptr);
-  /// Of files that are not on the disk. Their paths are relative to `path`.
-  Root(std::string path, const std::vector<FileText>& files, bool shipped);
-
-  /// Reads all bytes now, so that later edits never show.
-  void snapshot();
-  /// Adds a file of the top folder, if the listing left it out.
-  void add_hidden(std::string_view file_name);
-
-  const std::string& path() const { return path_; }
+  const std::shared_ptr<const Listing>& listing() const { return listing_; }
+  const std::string& path() const { return listing_->path(); }
   bool shipped() const { return shipped_; }
-  /// The files of this name, by path. More than one is a mistake for the caller to report.
-  std::vector<const Document*> find(std::string_view name) const;
-  /// The same, for site files. One that cannot be parsed is among them, as it may have been meant for one.
-  std::vector<const Document*> find_sites(std::string_view name) const;
   /// Sorted, each once. Site files are among them.
-  const std::vector<std::string_view>& names() const;
-  /// Offers the names that a mistyped one may have meant. Its cost does not grow with the root.
-  void offer_names(std::string_view typed, Nearest& nearest) const;
+  const std::vector<std::string_view>& names() const { return listing_->names(); }
+
+  /// The files of this name, by path. More than one is a mistake for the caller to report.
+  std::vector<const Document*> find(std::string_view name, std::string_view likely_folder = {}) const;
+  /// The same, for site files. One that has mistakes as a recipe is among them, as it may have been meant for one.
+  std::vector<const Document*> find_sites(std::string_view name) const;
 
  private:
-  /// Small, since a cold start lists hundreds to use a dozen.
-  struct File {
-    const std::string* folder = nullptr;
-    std::string_view file_name;
-    const File* next_in_bucket = nullptr;
-    mutable std::unique_ptr<Document> document;
-    mutable std::once_flag compiled;
-
-    std::string_view name() const;
+  struct Compiled {
+    std::once_flag once;
+    std::unique_ptr<const Document> document;
   };
 
-  std::vector<const Document*> find(std::string_view name, bool (*wanted)(const Document&)) const;
-  File& add(std::string_view folder, std::string_view file_name);
-  void index();
-  std::size_t bucket_of(std::string_view name) const { return std::hash<std::string_view>()(name) % buckets_.size(); }
-  Document& start(const File& file) const;
-  void read(const File& file) const;
-  const Document& document_of(const File& file) const;
+  const Document& document_of(const Listing::File& file) const;
 
-  std::string path_;
+  std::shared_ptr<const Listing> listing_;
+  std::shared_ptr<const Schema> schema_;
   bool shipped_;
-  bool on_disk_ = true;
-  Arena names_;
-  std::deque<std::string> folders_;
-  std::deque<File> files_;
-  std::vector<const File*> buckets_;
-  mutable std::once_flag sorted_;
-  mutable std::vector<std::string_view> sorted_names_;
-  mutable std::once_flag sorted_by_end_;
-  mutable std::vector<std::string_view> names_by_end_;
+  mutable std::mutex mutex_;
+  mutable std::unordered_map<const Listing::File*, Compiled> compiled_;
 };
 
 inline bool is_shipped(const Document& file) { return file.root != nullptr && file.root->shipped(); }
 
-/// The roots in the order in which names are looked up.
-struct Roots {
-  std::vector<std::shared_ptr<const Root>> list;
+/// The roots in the order in which names are looked up, and the schema that they make together.
+class Roots {
+ public:
+  /// The last listing is the shipped catalogue. Throws roux::Error for a mistake in a schema file.
+  Roots(std::shared_ptr<const Schema> given, std::span<const std::shared_ptr<const Listing>> listings,
+        std::string version = {});
+  /// The others, and a listing in front of them. Their files are compiled again only if it has a schema file of its
+  /// own.
+  static std::shared_ptr<const Roots> with_front(const Roots& others, std::shared_ptr<const Listing> front);
 
+  std::vector<std::shared_ptr<const Listing>> listings() const;
   std::size_t index_of(const Root* root) const;
   /// The first file of this name in the roots from `first` on; null if there is none.
   /// Throws roux::Error, at `mention`, if its root has two.
-  const Document* find(std::string_view name, std::size_t first, Origin mention) const;
+  const Document* find(std::string_view name, std::size_t first, Origin mention,
+                       std::string_view likely_folder = {}) const;
   /// "did you mean …?", among the names from root `first` on.
   std::string nearest(std::string_view name, std::size_t first) const;
+
+  std::shared_ptr<const Schema> base;
+  std::string release;
+  std::shared_ptr<const Schema> schema;
+  std::vector<std::shared_ptr<const Root>> list;
 
  private:
   /// A renamed base is missed by each of its recipes in turn.
   struct Hints {
-    Hints() = default;
-    Hints(const Hints& /*of other roots*/) {}
-    Hints& operator=(const Hints&) = delete;
-    ~Hints() = default;
-
     std::mutex mutex;
     std::map<std::pair<std::string, std::size_t>, std::string> known;
   };
-  mutable Hints hints_;
+  std::shared_ptr<Hints> hints_ = std::make_shared<Hints>();
 };
 
 }  // namespace roux

@@ -15,11 +15,11 @@ constexpr std::size_t most_steps = 1024;
 class Sieve {
  public:
   /// A step that first creates a section has an effect beyond its keys.
-  explicit Sieve(const Plan& plan) {
+  explicit Sieve(const Plan& plan) : schema_(plan.schema()) {
     std::set<Slot> existing;
     for (std::size_t step = 0; step < plan.steps.size(); ++step) {
       for (const Write& write : plan.steps[step].document->writes) {
-        const Section* section = schema.section_of(write.target.slot);
+        const Section* section = schema_.section_of(write.target.slot);
         if (section == nullptr || !section->optional) continue;
         if (write.target.slot == section->slot) {
           existing.erase(section->slot);
@@ -34,12 +34,12 @@ class Sieve {
   bool keeps(const Step& step, std::size_t index) {
     const Document& file = *step.document;
     const bool replaced = std::ranges::all_of(file.writes, [&](const Write& write) {
-      return is_reset(write) || (!creators_.contains({index, section_slot_of(schema, write.target)}) &&
-                                 replaced_.contains(identity_of(schema, write.target)));
+      return is_reset(write) || (!creators_.contains({index, section_slot_of(schema_, write.target)}) &&
+                                 replaced_.contains(identity_of(schema_, write.target)));
     });
     const bool read_later =
         std::ranges::all_of(file.params_read, [&](const Mention& param) { return read_.contains(param.name); });
-    if (replaced && read_later) return false;
+    if (replaced && read_later && file.allowed.empty()) return false;
     for (const Mention& param : file.params_read) read_.insert(param.name);
     std::for_each(file.writes.rbegin(), file.writes.rend(), [&](const Write& write) { note(write, step); });
     return true;
@@ -47,26 +47,27 @@ class Sieve {
 
  private:
   bool is_reset(const Write& write) const {
-    const Slot section = section_slot_of(schema, write.target);
+    const Slot section = section_slot_of(schema_, write.target);
     return section != no_slot && replaced_.contains({section, {}});
   }
 
   void note(const Write& write, const Step& step) {
-    const Section* section = schema.section_of(write.target.slot);
+    const Section* section = schema_.section_of(write.target.slot);
     // In a section that may be null, a write that creates nothing may do nothing.
-    const bool sure = !step.is_conditional() &&
-                      (write.creates() || section == nullptr || !section->optional || is_section(write.target));
+    const bool sure = !step.is_conditional() && (write.creates() || section == nullptr || !section->optional ||
+                                                 is_section(schema_, write.target));
     if (sure && write.replaces()) {
-      replaced_.insert(identity_of(schema, write.target));
-    } else if (step.is_conditional() && is_section(write.target)) {
+      replaced_.insert(identity_of(schema_, write.target));
+    } else if (step.is_conditional() && is_section(schema_, write.target)) {
       // Its `when` reads all of the section as it was before.
       replaced_.clear();
     } else if (step.is_conditional() || !is_reset(write)) {
-      replaced_.erase(identity_of(schema, write.target));
-      replaced_.erase({section_slot_of(schema, write.target), {}});
+      replaced_.erase(identity_of(schema_, write.target));
+      replaced_.erase({section_slot_of(schema_, write.target), {}});
     }
   }
 
+  const Schema& schema_;
   std::set<std::pair<std::size_t, Slot>> creators_;  ///< A step, and a section that it creates.
   std::set<std::pair<Slot, std::string_view>> replaced_;
   std::set<std::string_view> read_;
@@ -98,11 +99,7 @@ void drop_replaced_steps(Plan& plan) {
 }
 
 const Document* parent_of(const Roots& roots, const Document& file) {
-  try {
-    return file.links.empty() || !file.links[0].is_parent() ? nullptr : &follow_link(roots, file, file.links[0]);
-  } catch (const Error&) {
-    return nullptr;
-  }
+  return file.links.empty() || !file.links[0].is_parent() ? nullptr : try_link(roots, file, file.links[0]);
 }
 
 }  // namespace

@@ -10,13 +10,15 @@ namespace roux {
 /// Turns the tables of a file, or the settings of a request, into a document's checked writes.
 class WriteCompiler {
  public:
-  WriteCompiler(Document& document, Diagnostics& errors) : document_(document), errors_(errors) {}
+  WriteCompiler(Document& document, Diagnostics& errors)
+      : schema_(*document.schema), document_(document), errors_(errors) {}
 
   /// Every value at or below the node, which has the dotted name `parts`.
   void add_values(Action action, Path parts, const Node& node);
   /// A `null` or `unset` of a dotted name.
   void add_name(Action action, std::string_view name, Origin origin);
   void add_param(std::string_view name, Value value, Origin origin);
+  void add_waiver(std::string_view id, Origin origin);
   /// Empty after an error.
   Formula formula(const Node& node);
   /// The parts of a dotted name; empty after an error.
@@ -34,6 +36,7 @@ class WriteCompiler {
   bool refuse(const Write& write, const Problem& problem);
   void report_collision(const Write& one, const Write& other);
 
+  const Schema& schema_;
   Document& document_;
   Diagnostics& errors_;
   std::vector<std::string_view> parts_;

@@ -1,8 +1,8 @@
 #include "check/check.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "core/limits.hpp"
 
 namespace roux {
 namespace {
@@ -16,21 +16,27 @@ void report_failures(const Effective& effective, const Verdict& verdict, std::ve
     return;
   }
   for (const auto& [rule, reason] : verdict.failures) {
+    if (found.size() == limits::errors_shown) return;
     found.push_back(describe_broken(effective, *rule));
-    found.back().message = "these values are not ones that Bridge can work with: " + reason;
+    found.back().message = (rule->is_users() ? "the rule cannot be worked out for these values: "
+                                             : "these values are not ones that Bridge can work with: ") +
+                           reason;
   }
 }
 
 }  // namespace
 
 Verdict judge(const Effective& effective) {
+  const Schema& schema = effective.schema;
   Arena arena;
   Workspace workspace(arena);
   SchemaEvaluator evaluator(effective.view(), &effective, workspace);
+  const std::set<std::string_view> waived = effective.resolved.waivers();
   Verdict verdict;
   verdict.outcomes.resize(schema.rules.size(), Outcome::passed);
   for (std::size_t i = 0; i < schema.rules.size(); ++i) {
     const Rule& rule = schema.rules[i];
+    if (!waived.empty() && waived.contains(rule.id)) continue;
     const bool all_well = verdict.broken_count == 0 && verdict.failures.empty();
     if (!all_well && std::ranges::any_of(rule.after, [&](std::uint32_t earlier) {
           return verdict.outcomes[earlier] >= Outcome::broken;
@@ -53,26 +59,46 @@ Verdict judge(const Effective& effective) {
   return verdict;
 }
 
-Report check(const Effective& effective, const CheckOptions& options) {
+Report check(const Effective& effective, bool lints, Suggest suggest) {
+  const Schema& schema = effective.schema;
   const Document& recipe = *effective.resolved.plan().recipe;
   const Verdict verdict = judge(effective);
   Report report;
   report.name = recipe.name;
   report.known_issue = recipe.known_issue.name;
-  for (std::size_t i = 0; verdict.broken_count > 0 && i < schema.rules.size(); ++i) {
+  report.diagnostics = effective.resolved.refusals;
+  for (std::size_t i = 0;
+       verdict.broken_count > 0 && i < schema.rules.size() && report.diagnostics.size() < limits::errors_shown; ++i) {
     if (verdict.outcomes[i] != Outcome::broken) continue;
     report.diagnostics.push_back(describe_broken(effective, schema.rules[i]));
-    if (options.suggestions) add_suggestions(effective, verdict, schema.rules[i], report.diagnostics.back());
+    if (suggest != nullptr) suggest(effective, verdict, schema.rules[i], report.diagnostics.back());
   }
   if (verdict.broken_count == 0) report_failures(effective, verdict, report.diagnostics);
   for (const auto& [rule, param] : verdict.skipped)
     report.skipped.push_back({std::string(rule->id), std::string(schema.keys[param].name)});
   report_ignored_overrides(effective, report.diagnostics);
+  report.diagnostics.insert(report.diagnostics.end(), recipe.warnings.begin(), recipe.warnings.end());
+  if (lints) report_lints(effective.resolved, report.diagnostics);
+  if (!report.diagnostics.empty()) {
+    const std::set<std::string_view> waived = effective.resolved.waivers();
+    std::erase_if(report.diagnostics, [&](const Diagnostic& each) { return waived.contains(each.rule); });
+  }
   if (!report.known_issue.empty() && !report.diagnostics.empty() && report.diagnostics[0].severity == Severity::error) {
     report.diagnostics[0].notes.push_back({recipe.known_issue.origin.position(), "known issue: " + report.known_issue});
   }
-  if (options.lints) report_lints(effective.resolved, report.diagnostics);
   return report;
+}
+
+void require_all_known(const Effective& effective) {
+  const Schema& schema = effective.schema;
+  if (!effective.failures.empty()) throw Error({describe_failure(effective, effective.failures[0])});
+  for (const auto& [slot, why] : effective.unknown) {
+    if (slot >= schema.config_end) continue;
+    const std::string_view param = schema.keys[why.param].name;
+    fail({&effective.resolved.plan().recipe->source},
+         formatted("what start-up makes of `{}` depends on `{}`", schema.keys[slot].name, param),
+         formatted("add --param {}=VALUE", param));
+  }
 }
 
 Diagnostic diagnostic_at(const Resolved& resolved, const Entry* entry, std::string_view id, std::string message) {

@@ -5,11 +5,9 @@
 
 #include "check/effective.hpp"
 #include "roux/config.hpp"
+#include "schema/lints.hpp"
 
 namespace roux {
-
-constexpr std::string_view ignored_override_id = "ignored_override";
-constexpr std::string_view false_label_id = "false_label";
 
 /// How the rules went on one config. It holds no prose, so that passing is quick.
 struct Verdict {
@@ -23,16 +21,19 @@ struct Verdict {
 
 Verdict judge(const Effective& effective);
 
-/// The rules, then ignored overrides, then the lints.
-Report check(const Effective& effective, const CheckOptions& options);
+/// Adds to the error for a broken rule.
+using Suggest = void (*)(const Effective& effective, const Verdict& verdict, const Rule& rule, Diagnostic& error);
+
+/// What the Bridge in use lacks, the rules, ignored overrides and the lints, less those that are waived.
+Report check(const Effective& effective, bool lints, Suggest suggest = nullptr);
 
 /// The error for a broken rule, without suggestions.
 Diagnostic describe_broken(const Effective& effective, const Rule& rule);
 Diagnostic describe_failure(const Effective& effective, const StepFailure& failure);
-/// Adds the nearest values with which the rule passes.
-void add_suggestions(const Effective& effective, const Verdict& verdict, const Rule& rule, Diagnostic& error);
+/// Throws roux::Error if start-up fails, or leaves a key unknown for want of a param.
+void require_all_known(const Effective& effective);
 /// What a rule's `fix` names.
-Target target_of(const Fix& fix, Arena& arena);
+Target target_of(const Schema& schema, const Fix& fix, Arena& arena);
 
 /// Calls `visit` for each key whose written value start-up replaces with one of another meaning.
 void for_each_overwrite(const Effective& effective, const std::function<void(const StartupChange&)>& visit);

@@ -1,5 +1,4 @@
 // The words for a broken rule: its message, the values involved and where each was written.
-#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -52,8 +51,9 @@ std::vector<Target> with_sources(const Effective& effective, std::vector<Target>
       if (change.assignment->slot == slot) add(change.assignment->governor);
     }
   }
-  std::erase_if(targets,
-                [](const Target& target) { return target.slot != no_slot && target.slot >= schema.params_end; });
+  std::erase_if(targets, [&](const Target& target) {
+    return target.slot != no_slot && target.slot >= effective.schema.params_end;
+  });
   return targets;
 }
 
@@ -68,12 +68,13 @@ const Entry* written_last(const Resolved& resolved, std::span<const Target> targ
 
 }  // namespace
 
-Target target_of(const Fix& fix, Arena& arena) {
+Target target_of(const Schema& schema, const Fix& fix, Arena& arena) {
   return fix.name.root->op == Op::field ? look_up(schema, arena.copy(split(fix.name.text, "."))).target
                                         : target_of(*fix.name.root);
 }
 
 Note note_value(const Effective& effective, const Target& target) {
+  const Schema& schema = effective.schema;
   const Resolved& resolved = effective.resolved;
   const Slot slot = resolved.slot_of(target);
   const std::string name = name_of(schema, target);
@@ -87,12 +88,12 @@ Note note_value(const Effective& effective, const Target& target) {
   if (value.is_absent()) return {position, name + " is not set"};
   if (slot < schema.config_end && schema.keys[slot].role == Key::Role::section && has_keys(value))
     return {{}, name + " is not null"};
-  const std::string statement = fmt::format("{} = {}", name, show(value));
+  const std::string statement = formatted("{} = {}", name, show(value));
   if (!overwritten) return {position, statement + (entry == nullptr ? " (the default)" : "")};
   const Slot governor = change->assignment->governor;
   return {{},
           statement + " (set at start-up" +
-              (governor == no_slot ? ")" : fmt::format(", by {})", schema.keys[governor].name))};
+              (governor == no_slot ? ")" : formatted(", by {})", schema.keys[governor].name))};
 }
 
 Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
@@ -100,7 +101,7 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
   Arena arena;
   Workspace workspace(arena);
   std::vector<Target> fixes;
-  for (const Fix& fix : rule.fixes) fixes.push_back(target_of(fix, arena));
+  for (const Fix& fix : rule.fixes) fixes.push_back(target_of(effective.schema, fix, arena));
   std::vector<Target> involved;
   traced(effective, rule.require, workspace, involved);
   traced(effective, rule.when, workspace, involved);
@@ -129,6 +130,7 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
     notes.resize(most_notes);
   }
   error.notes = std::move(notes);
+  if (rule.is_users()) error.notes.push_back({rule.origin.position(), "the rule is a root's own"});
   return error;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "schema/types.hpp"
+
 namespace roux {
 namespace {
 
@@ -10,15 +12,18 @@ constexpr std::size_t typical_change_count = 64;
 class Startup {
  public:
   explicit Startup(Effective& effective)
-      : out_(effective), workspace_(effective.arena), evaluator_(effective.view(), &effective, workspace_) {}
+      : schema_(effective.schema),
+        out_(effective),
+        workspace_(effective.arena),
+        evaluator_(effective.view(), &effective, workspace_) {}
 
   void run() {
-    for (const StartupStep& step : schema.startup) {
+    for (const StartupStep& step : schema_.startup) {
       results_.clear();
       const Result runs = step.when ? attempt(step, step.when) : Result{Value::boolean(true), {}};
       if (!runs.value.is_absent() && !truthy(runs.value)) continue;
       for (const Assignment& assignment : step.assignments)
-        results_.push_back(runs.value.is_absent() ? runs : attempt(step, assignment.formula));
+        results_.push_back(runs.value.is_absent() ? runs : attempt(step, assignment.formula, assignment.slot));
       for (std::size_t i = 0; i < results_.size(); ++i) assign(step, step.assignments[i], results_[i]);
     }
   }
@@ -29,9 +34,13 @@ class Startup {
     Unknown why;
   };
 
-  Result attempt(const StartupStep& step, Formula formula) {
+  Result attempt(const StartupStep& step, Formula formula, Slot slot = no_slot) {
     try {
-      return {evaluator_.evaluate(formula), {}};
+      const Value value = evaluator_.evaluate(formula);
+      const auto problem =
+          step.is_users && slot < schema_.config_end ? misfit(schema_, {.slot = slot}, value) : std::nullopt;
+      if (problem) throw FormulaError{problem->message, problem->help};
+      return {value, {}};
     } catch (const Unknown& why) {
       return {{}, why};
     } catch (const FormulaError& error) {
@@ -42,7 +51,7 @@ class Startup {
 
   /// Whether the config has the key, once a preset's name has been opened into keys.
   bool has_key(Slot slot) {
-    const Section* section = schema.section_of(slot);
+    const Section* section = schema_.section_of(slot);
     if (section == nullptr || !out_.values[slot].is_absent()) return true;
     if (out_.values[section->slot].is_text()) {
       out_.values[section->slot] = Value::boolean(true);
@@ -61,7 +70,7 @@ class Startup {
       out_.unknown.emplace_back(slot, result.why);
     } else if (value.kind() == result.value.kind() && value == result.value) {
       return;
-    } else if (slot < schema.config_end) {
+    } else if (slot < schema_.config_end) {
       out_.changes.push_back({&step, &assignment, value, result.value});
     }
     if (step.report_only) return;
@@ -71,6 +80,7 @@ class Startup {
     evaluator_.forget_terms();
   }
 
+  const Schema& schema_;
   Effective& out_;
   Workspace workspace_;
   SchemaEvaluator evaluator_;
@@ -79,7 +89,7 @@ class Startup {
 
 }  // namespace
 
-Effective::Effective(const Resolved& of) : resolved(of), values(of.values) {
+Effective::Effective(const Resolved& of) : resolved(of), schema(of.schema), values(of.values) {
   changes.reserve(typical_change_count);
   std::fill(values.begin() + schema.params_end, values.begin() + std::ssize(schema.keys), Value::null());
   Startup(*this).run();
@@ -93,7 +103,7 @@ const StartupChange* Effective::overwrite_of(Slot slot) const {
 }
 
 SchemaEvaluator::SchemaEvaluator(View view, const Effective* effective, Workspace& workspace)
-    : Evaluator(workspace), view_(view), effective_(effective), terms_(schema.terms.size()) {
+    : Evaluator(workspace), schema_(view.schema()), view_(view), effective_(effective), terms_(schema_.terms.size()) {
   read_directly_from(view.values.data());
 }
 
@@ -104,7 +114,7 @@ void SchemaEvaluator::trace_into(std::vector<Target>& reads) {
 }
 
 Value SchemaEvaluator::read_term(std::uint32_t index) {
-  if (terms_[index].generation != generation_) terms_[index] = {evaluate(schema.terms[index].formula), generation_};
+  if (terms_[index].generation != generation_) terms_[index] = {evaluate(schema_.terms[index].formula), generation_};
   return terms_[index].value;
 }
 
@@ -119,7 +129,7 @@ Value SchemaEvaluator::read(const Expr& name) {
   if (name.op == Op::written) return or_null(view_.resolved->values[name.id]);
   const Value value = view_.get(target);
   if (!value.is_absent() || name.op != Op::slot || effective_ == nullptr) return or_null(value);
-  if (schema.keys[name.id].role == Key::Role::param) throw Unknown{name.id};
+  if (schema_.keys[name.id].role == Key::Role::param) throw Unknown{name.id};
   for (const auto& [slot, why] : effective_->unknown) {
     if (slot == name.id) throw Unknown{why.param};
   }
@@ -129,8 +139,8 @@ Value SchemaEvaluator::read(const Expr& name) {
 bool has_started(const Resolved& resolved) {
   Arena arena;
   Workspace workspace(arena);
-  return resolved.plan().recipe->format == Document::Format::yaml &&
-         SchemaEvaluator(as_written(resolved), nullptr, workspace).test(schema.started);
+  return resolved.plan().recipe->is_yaml() && resolved.schema.started &&
+         SchemaEvaluator(as_written(resolved), nullptr, workspace).test(resolved.schema.started);
 }
 
 }  // namespace roux

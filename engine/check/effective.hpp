@@ -32,6 +32,7 @@ struct Effective {
   explicit Effective(const Resolved& of);
 
   const Resolved& resolved;
+  const Schema& schema;
   Arena arena;
   /// Absent where the value is unknown.
   std::vector<Value> values;
@@ -64,6 +65,7 @@ class SchemaEvaluator : public Evaluator {
     std::uint32_t generation = 0;
   };
 
+  const Schema& schema_;
   View view_;
   const Effective* effective_;
   std::vector<Cached> terms_;

@@ -1,8 +1,6 @@
 // Params such as `precision` and `gpu` only describe a layer. A recipe that sets one in place of listing the layer
 // would change nothing, but an imported or flattened recipe has to set them. So they may be set where they are true.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <optional>
 
@@ -22,7 +20,12 @@ const Write* write_to(const Document& file, Slot slot) {
 class Label {
  public:
   Label(const std::shared_ptr<Plan>& plan, std::uint32_t step, const Write& write)
-      : plan_(plan), step_(step), write_(write), key_(schema.keys[write.target.slot]) {
+      : schema_(plan->schema()),
+        plan_(plan),
+        step_(step),
+        write_(write),
+        key_(schema_.keys[write.target.slot]),
+        actual_(schema_.details[write.target.slot].actual) {
     for (std::uint32_t earlier = 0; earlier < step; ++earlier) {
       if (const Write* found = write_to(*plan->steps[earlier].document, write.target.slot)) inherited_ = found->value;
     }
@@ -35,16 +38,16 @@ class Label {
     // A later file may change what a true label describes.
     if (reason.empty() || falsehood(plan_->steps[step_].end) == "") return;
     Diagnostic diagnostic = make_diagnostic(
-        write_.origin, fmt::format("`{}` only describes a layer and changes nothing else: {}", key_.name, reason));
+        write_.origin, formatted("`{}` only describes a layer and changes nothing else: {}", key_.name, reason));
     diagnostic.help.push_back(layer_ != nullptr
-                                  ? fmt::format("write layers = [{}] at the top of the file", write_.value.json())
+                                  ? formatted("write layers = [{}] at the top of the file", write_.value.json())
                                   : "list a layer in `layers`, at the top of the file");
     diagnostic.chain = chain_to(*plan_, step_);
     // A flattened recipe keeps its labels whatever the request changed, and an imported one may outlive its GPU's
     // layer.
-    if (plan_->steps[step_].document->links.empty() || (layer_ == nullptr && !key_.actual)) {
+    if (plan_->steps[step_].document->links.empty() || (layer_ == nullptr && !actual_)) {
       diagnostic.severity = Severity::warning;
-      diagnostic.rule = false_label_id;
+      diagnostic.rule = lint::false_label;
       plan_->warnings.push_back(std::move(diagnostic));
     } else {
       errors.add(std::move(diagnostic));
@@ -66,7 +69,7 @@ class Label {
     try {
       const auto resolved = resolve({.plan = plan_, .step_count = step_count});
       if (resolved->values[write_.target.slot] != write_.value) return "";
-      return key_.actual ? against_config(*resolved) : against_layer(*resolved);
+      return actual_ ? against_config(*resolved) : against_layer(*resolved);
     } catch (const Error&) {
       return std::nullopt;
     }
@@ -76,10 +79,10 @@ class Label {
     Arena arena;
     Workspace workspace(arena);
     try {
-      const Value actual = SchemaEvaluator(as_written(resolved), nullptr, workspace).evaluate(key_.actual);
+      const Value actual = SchemaEvaluator(as_written(resolved), nullptr, workspace).evaluate(actual_);
       // A name of the author's own may stand for settings of their own.
       if (!actual.is_set() || actual == write_.value || (layer_ == nullptr && actual != inherited_)) return {};
-      return fmt::format("the config is still {}", show(actual));
+      return formatted("the config is still {}", show(actual));
     } catch (const FormulaError&) {
       return {};
     }
@@ -90,24 +93,27 @@ class Label {
     if (layer_ == nullptr) {
       const bool says_more = std::ranges::any_of(file.writes, [&](const Write& other) {
         const Slot slot = other.target.slot;
-        return slot >= schema.config_end && slot < schema.params_end && slot != schema.gpu_count && &other != &write_;
+        return slot >= schema_.config_end && slot < schema_.params_end && slot != schema_.gpu_count &&
+               &other != &write_;
       });
-      return says_more ? "" : fmt::format("no layer is named {}", show(write_.value));
+      return says_more ? "" : formatted("no layer is named {}", show(write_.value));
     }
     for (const Write& wanted : layer_->writes) {
       const Slot slot = wanted.target.slot;
-      if (slot < schema.config_end || slot == no_slot || resolved.values[slot] == wanted.value ||
+      if (slot < schema_.config_end || slot == no_slot || resolved.values[slot] == wanted.value ||
           write_to(file, slot) != nullptr)
         continue;
-      return fmt::format("`{}` is still {}", schema.keys[slot].name, show(resolved.values[slot]));
+      return formatted("`{}` is still {}", schema_.keys[slot].name, show(resolved.values[slot]));
     }
     return {};
   }
 
+  const Schema& schema_;
   const std::shared_ptr<Plan>& plan_;
   std::uint32_t step_;
   const Write& write_;
   const Key& key_;
+  Formula actual_;
   Value inherited_;
   const Document* layer_ = nullptr;
 };
@@ -121,7 +127,7 @@ void check_labels(const std::shared_ptr<Plan>& plan, Diagnostics& errors) {
     if (file.kind == FileKind::layer || is_shipped(file)) continue;
     for (const Write& write : file.writes) {
       const Slot slot = write.target.slot;
-      if (slot == no_slot || !schema.keys[slot].is(Key::describes) || !write.value.is_text() ||
+      if (slot == no_slot || !plan->schema().keys[slot].is(Key::describes) || !write.value.is_text() ||
           write.action != Action::set || std::ranges::find(seen, slot) != seen.end())
         continue;
       seen.push_back(slot);

@@ -1,5 +1,4 @@
 // Writes and layers that end up doing nothing.
-#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -65,10 +64,11 @@ class Linter {
           own.action == Action::set && own.target.path.empty() && own.value == resolved_.values[entry.slot];
       if (restated || kept) continue;
       found_
-          .add(diagnostic_at(resolved_, &entry, "undone_write",
-                             fmt::format("a `final` layer undoes this write to `{}`", name_of(schema, own.target))))
-          .notes.push_back({later.origin.position(),
-                            fmt::format("`{}` writes it afterwards", resolved_.file_of(*replacement)->name)});
+          .add(diagnostic_at(
+              resolved_, &entry, lint::undone_write,
+              formatted("a `final` layer undoes this write to `{}`", name_of(resolved_.schema, own.target))))
+          .notes.push_back(
+              {later.origin.position(), formatted("`{}` writes it afterwards", resolved_.file_of(*replacement)->name)});
     }
   }
 
@@ -86,12 +86,12 @@ class Linter {
       if (replacement == nullptr) return;
       if (notes.size() < 5)
         notes.push_back({replacement->write->origin.position(),
-                         fmt::format("`{}` is written again", name_of(schema, entry->write->target))});
+                         formatted("`{}` is written again", name_of(resolved_.schema, entry->write->target))});
     }
     if (notes.empty()) return;
     Diagnostic& warning =
-        found_.error(layer.link->origin, fmt::format("nothing of the layer `{}` survives", layer.document->name));
-    warning.rule = "dead_layer";
+        found_.error(layer.link->origin, formatted("nothing of the layer `{}` survives", layer.document->name));
+    warning.rule = lint::dead_layer;
     warning.notes = std::move(notes);
   }
 

@@ -1,7 +1,5 @@
 // Lints for a layer that takes settings away with their section, and for a removal of what is not there.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
@@ -56,6 +54,7 @@ std::vector<const Entry*> settings_before(const Resolved& resolved, const Entry&
 }
 
 void check_reset(const Resolved& resolved, const Entry& reset, Diagnostics& found) {
+  const Schema& schema = resolved.schema;
   const Plan& plan = resolved.plan();
   // An author who writes `unset` knows of it.
   const std::uint32_t listed = resolved.is_users(reset) ? Step::none : listed_by_user(plan, reset.step);
@@ -66,10 +65,10 @@ void check_reset(const Resolved& resolved, const Entry& reset, Diagnostics& foun
   if (lost.empty()) return;
   Diagnostic& warning =
       found.error(layer.link->origin,
-                  fmt::format("the layer `{}` replaces all of `{}`, which drops {}", layer.document->name,
-                              schema.keys[reset.slot].name, counted(lost.size(), "setting")),
+                  formatted("the layer `{}` replaces all of `{}`, which drops {}", layer.document->name,
+                            schema.keys[reset.slot].name, counted(lost.size(), "setting")),
                   "to keep one, or to say that it should go, write it after the layer");
-  warning.rule = "dropped_setting";
+  warning.rule = lint::dropped_setting;
   for (const Entry* entry : std::span(lost).first(std::min(lost.size(), most_named))) {
     const Write& write = *entry->write;
     const std::string value =
@@ -89,9 +88,9 @@ void check_removal(const Resolved& resolved, const Entry& removal, Diagnostics& 
     if (item.is_text()) nearest.consider(item.as_text());
   }
   Diagnostic& warning = found.add(
-      diagnostic_at(resolved, &removal, "nothing_to_remove",
-                    fmt::format("`{}` does not hold {}, so that is not removed", name_of(schema, write.target),
-                                show(resolved.shown(removal.slot, missing, write.target.path)))));
+      diagnostic_at(resolved, &removal, lint::nothing_to_remove,
+                    formatted("`{}` does not hold {}, so that is not removed", name_of(resolved.schema, write.target),
+                              show(resolved.shown(removal.slot, missing, write.target.path)))));
   if (!nearest.best().empty()) warning.help.push_back(nearest.hint());
 }
 
@@ -102,7 +101,7 @@ void report_lost_settings(const Resolved& resolved, Diagnostics& found) {
   for (const Entry& entry : resolved.entries) {
     const Write& write = *entry.write;
     if (write.creates() || !resolved.applies[entry.step] || found.full()) continue;
-    if (is_section(write.target)) check_reset(resolved, entry, found);
+    if (is_section(resolved.schema, write.target)) check_reset(resolved, entry, found);
     // A layer that is listed twice finds nothing the second time.
     if (write.action == Action::remove && resolved.is_users(entry) && removals.insert(&write).second)
       check_removal(resolved, entry, found);

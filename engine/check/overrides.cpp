@@ -1,5 +1,4 @@
 // Writes that Bridge's start-up would silently undo.
-#include <fmt/core.h>
 
 #include "check/check.hpp"
 #include "core/json.hpp"
@@ -14,20 +13,21 @@ bool step_writes(const Resolved& resolved, std::uint32_t step, Slot slot) {
 }
 
 bool is_default(const Resolved& resolved, Slot slot) {
-  const Section* section = schema.section_of(slot);
+  const Section* section = resolved.schema.section_of(slot);
   const Class* of = section == nullptr ? nullptr : as_written(resolved).class_of(*section);
   return of != nullptr && section->default_of(*of, slot) == resolved.values[slot];
 }
 
 Diagnostic describe_ignored(const Effective& effective, const Entry& entry, const StartupChange& change) {
+  const Schema& schema = effective.schema;
   const Slot governor = change.assignment->governor;
   const Resolved& resolved = effective.resolved;
   const Value becomes = change.step->report_only ? change.after : effective.values[entry.slot];
-  std::string message = fmt::format(
+  std::string message = formatted(
       "`{}` = {} has no effect: Bridge's start-up makes it {}", schema.keys[entry.slot].name,
       show(resolved.shown(entry.slot, resolved.values[entry.slot])), show(resolved.shown(entry.slot, becomes)));
-  if (governor != no_slot) message += fmt::format(", as `{}` decides", schema.keys[governor].name);
-  Diagnostic diagnostic = diagnostic_at(effective.resolved, &entry, ignored_override_id, std::move(message));
+  if (governor != no_slot) message += formatted(", as `{}` decides", schema.keys[governor].name);
+  Diagnostic diagnostic = diagnostic_at(effective.resolved, &entry, lint::ignored_override, std::move(message));
   if (governor != no_slot) diagnostic.notes.push_back(note_value(effective, {.slot = governor}));
   if (!change.step->doc.empty()) diagnostic.help.emplace_back(change.step->doc);
   return diagnostic;
@@ -53,7 +53,7 @@ void report_ignored_overrides(const Effective& effective, std::vector<Diagnostic
     if (entry == nullptr || entry->slot != slot || entry->write->action == Action::unset || !resolved.is_users(*entry))
       return;
     const Document* file = resolved.file_of(*entry);
-    const bool dumped = file != nullptr && file->format == Document::Format::yaml;
+    const bool dumped = file != nullptr && file->is_yaml();
     // Bridge writes every key, so a default there shows no intent.
     if (dumped && is_default(resolved, slot)) return;
     found.push_back(describe_ignored(effective, *entry, change));

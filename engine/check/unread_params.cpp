@@ -1,7 +1,5 @@
 // Any name declares a param, so a misspelt one, or a key written as one, would pass unseen.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <ranges>
 #include <set>
@@ -22,6 +20,7 @@ bool is_slip(const Nearest& nearest, std::string_view name) {
 
 /// The key that an author may have meant by the name: `lr`, `tp`, `global_batchsize` or `seq_len`.
 Slot key_meant(const Resolved& resolved, std::string_view name) {
+  const Schema& schema = resolved.schema;
   if (const Term* term = schema.find_term(name); term != nullptr && term->formula.root->op == Op::slot)
     return term->formula.root->id;
   const bool may_be_short_form = name.size() > 5 && name.find('_') != std::string_view::npos;
@@ -44,6 +43,7 @@ Slot key_meant(const Resolved& resolved, std::string_view name) {
 
 std::string advice(const Resolved& resolved, std::string_view name, Value value,
                    const std::set<std::string_view>& read) {
+  const Schema& schema = resolved.schema;
   Nearest nearest(name);
   for (Slot slot = schema.config_end; slot < schema.params_end; ++slot) nearest.consider(schema.keys[slot].name);
   for (const std::string_view other : std::views::take(read, most_params_compared)) nearest.consider(other);
@@ -51,7 +51,7 @@ std::string advice(const Resolved& resolved, std::string_view name, Value value,
   const Slot key = key_meant(resolved, name);
   // A flattened recipe keeps the params that its formulas read.
   if (key == no_slot || resolved.values[key] == value) return {};
-  return fmt::format("to set `{}`, write that under [overrides]", schema.keys[key].name);
+  return formatted("to set `{}`, write that under [overrides]", schema.keys[key].name);
 }
 
 }  // namespace
@@ -70,8 +70,8 @@ void report_unread_params(const Resolved& resolved, Diagnostics& found) {
     std::string help = advice(resolved, param.name, resolved.values[slot], read);
     if (help.empty()) continue;
     found
-        .add(diagnostic_at(resolved, resolved.winner(slot), "unread_param",
-                           fmt::format("nothing reads the param `{}`", param.name)))
+        .add(diagnostic_at(resolved, resolved.winner(slot), lint::unread_param,
+                           formatted("nothing reads the param `{}`", param.name)))
         .help.push_back(std::move(help));
   }
 }

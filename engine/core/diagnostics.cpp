@@ -1,7 +1,5 @@
 #include "core/diagnostics.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/json.hpp"

@@ -23,6 +23,13 @@ constexpr std::size_t aliases_in_plan = 64;
 constexpr std::size_t value_bytes = 16 * mebibyte;
 constexpr std::size_t work_bytes = 256 * mebibyte;  // built or compared by the formulas of one config
 constexpr std::size_t layout_items = 100'000;
+constexpr std::size_t schema_bytes = 16 * mebibyte;  // of all the schema files of the roots
+constexpr std::size_t schema_keys = 20'000;
+constexpr std::size_t schema_sections = 200;
+constexpr std::size_t classes_in_section = 200;
+constexpr std::size_t schema_steps = 1'000;
+constexpr std::size_t name_bytes = 128;
+constexpr std::size_t depth_with_terms = 200;  // each term counts as four levels
 constexpr std::size_t errors_shown = 50;
 
 }  // namespace roux::limits

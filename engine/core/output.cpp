@@ -1,7 +1,5 @@
 #include "core/output.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -70,7 +68,7 @@ void Output::quoted(std::string_view text) {
     } else if (code == '\n' || code == '\t') {
       *this << (code == '\n' ? "\\n" : "\\t");
     } else {
-      *this << fmt::format("\\u{:04x}", code);
+      *this << formatted("\\u{:04x}", code);
     }
     text.remove_prefix(std::clamp<std::size_t>(size, 1, text.size()));
   }

@@ -1,5 +1,4 @@
 // Diagnostics as text and as JSON.
-#include <fmt/core.h>
 
 #include "core/json.hpp"
 #include "core/origin.hpp"
@@ -14,7 +13,7 @@ std::string_view name_of(Severity severity) { return severity == Severity::error
 std::string place(const Position& position) {
   if (position.file.empty()) return "roux";
   if (position.line == 0) return printable(position.file);
-  return fmt::format("{}:{}:{}", printable(position.file), position.line, position.column);
+  return formatted("{}:{}:{}", printable(position.file), position.line, position.column);
 }
 
 /// Keeps the line's tabs, so that the caret lines up at any tab width.
@@ -36,7 +35,7 @@ void write_notes(Json& json, std::string_view name, const std::vector<Note>& not
 }  // namespace
 
 std::string Position::text() const {
-  return line == 0 || file == request_path ? printable(file) : fmt::format("{}:{}", printable(file), line);
+  return line == 0 || file == request_path ? printable(file) : formatted("{}:{}", printable(file), line);
 }
 
 std::string render(std::span<const Diagnostic> diagnostics) {

@@ -31,11 +31,9 @@ std::string words_of(std::string_view name) {
   return lower(words);
 }
 
-bool ends_with_one_of(std::string_view words, Secrets::Texts endings) {
+bool ends_with_one_of(std::string_view words, Texts endings) {
   return std::ranges::any_of(endings, [&](std::string_view ending) { return words.ends_with(ending); });
 }
-
-bool is_one_of(std::string_view text, Secrets::Texts texts) { return std::ranges::find(texts, text) != texts.end(); }
 
 /// The password of `user:password@host`, or the token of `scheme://token@host`.
 std::size_t find_in_address(std::string_view word) {

@@ -9,8 +9,6 @@ namespace roux {
 
 /// How a credential is recognised. schema/secrets.toml has the lists and says what each means.
 struct Secrets {
-  using Texts = std::span<const std::string_view>;
-
   Texts words;
   Texts endings;
   Texts password_endings;

@@ -1,6 +1,5 @@
 #include "core/text.hpp"
 
-#include <fmt/core.h>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -112,7 +111,7 @@ std::string printable(std::string_view text) {
     if (c == '\n') {
       shown += "\\n";
     } else if ((byte < 0x20 && c != '\t') || byte == 0x7F || (byte > 0x7F && !sound)) {
-      shown += fmt::format("\\x{:02x}", byte);
+      shown += formatted("\\x{:02x}", byte);
     } else {
       shown += c;
     }
@@ -122,11 +121,33 @@ std::string printable(std::string_view text) {
 
 std::string list_in_words(const std::vector<std::string>& parts, std::string_view last_joint) {
   if (parts.size() < 2) return join(parts, "");
-  return fmt::format("{} {} {}", join(std::span(parts).first(parts.size() - 1), ", "), last_joint, parts.back());
+  return formatted("{} {} {}", join(std::span(parts).first(parts.size() - 1), ", "), last_joint, parts.back());
+}
+
+std::string align_columns(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], count_code_points(row[i]));
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i + 1 < row.size(); ++i)
+      text.append(row[i]).append(widths[i] + 2 - count_code_points(row[i]), ' ');
+    if (row.back().empty()) text.erase(text.find_last_not_of(' ') + 1);
+    text.append(row.back()).append("\n");
+  }
+  return text;
+}
+
+std::string on_one_line(std::string_view text) {
+  std::vector<std::string_view> lines = split(trim(text), "\n");
+  std::ranges::transform(lines, lines.begin(), trim);
+  return printable(join(lines, " "));
 }
 
 std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::optional<std::int64_t> plain_integer(std::string_view text) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/format.hpp"
 #include "roux/diagnostic.hpp"
 
 // Text helpers. None depends on the locale.
@@ -48,6 +49,10 @@ std::string join(const Range& parts, std::string_view separator) {
 
 /// "a, b or c".
 std::string list_in_words(const std::vector<std::string>& parts, std::string_view last_joint);
+/// A line for each row, with two spaces or more between its cells.
+std::string align_columns(const std::vector<std::vector<std::string>>& rows);
+/// Its lines trimmed, and joined by spaces.
+std::string on_one_line(std::string_view text);
 /// "1 recipe", "2 recipes".
 std::string counted(std::size_t count, std::string_view noun);
 

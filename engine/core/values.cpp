@@ -1,7 +1,5 @@
 #include "core/values.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -38,7 +36,7 @@ std::string_view describe(Kind kind) {
 }
 
 void Value::throw_wrong_kind(Kind wanted) const {
-  throw Error(fmt::format("expected {}, found {}", describe(wanted), describe(kind_)));
+  throw Error(formatted("expected {}, found {}", describe(wanted), describe(kind_)));
 }
 
 Value Value::operator[](std::string_view key) const {

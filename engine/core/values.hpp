@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <span>
 #include <string>
@@ -20,6 +21,10 @@ constexpr Value masked = Value::text("***");
 
 /// The fields or list indexes that lead from a key's value to a part of it.
 using Path = std::span<const std::string_view>;
+
+using Texts = std::span<const std::string_view>;
+
+inline bool is_one_of(std::string_view text, Texts texts) { return std::ranges::find(texts, text) != texts.end(); }
 
 /// "an integer", "text".
 std::string_view describe(Kind kind);

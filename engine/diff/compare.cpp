@@ -35,12 +35,28 @@ std::vector<Value> items_lacking(Value list, Value other) {
 
 /// Whether start-up will fill the key in with a value that cannot be computed here.
 bool left_open(const Side& side, Slot slot) {
-  if (side.effective == nullptr || !schema.keys[slot].is(Key::filled)) return false;
+  const Schema& schema = side.view.schema();
+  if (side.effective == nullptr || slot == no_slot || !schema.keys[slot].is(Key::filled) ||
+      schema.section_of(slot) == nullptr)
+    return false;
   const Value value = side.view.resolved->values[slot];
   const Section& section = *schema.section_of(slot);
   const Class* of = side.view.class_of(section);
   return !value.is_set() || (of != nullptr && value == section.default_of(*of, slot));
 }
+
+bool is_default(const Side& side, Slot slot) {
+  const Section* section = side.view.schema().section_of(slot);
+  const Class* of = section == nullptr || section->slot == slot ? nullptr : side.view.class_of(*section);
+  return of == nullptr ? side.view.values[slot].is_null()
+                       : side.view.values[slot] == section->default_of(*of, slot) && slot != section->class_slot;
+}
+
+/// One key, variable or param, in the schema of each side. The two differ if the sides' roots add different keys.
+struct Both {
+  Target before;
+  Target after;
+};
 
 /// The writes to one key on one side, by the field that each is for. A table may have thousands.
 class Writes {
@@ -77,7 +93,11 @@ class Comparer {
       : out_(out), before_(out.before), after_(out.after), options_(options) {}
 
   void run() {
-    for (Slot slot = 0; slot < schema.config_end; ++slot) compare_slot(slot);
+    for (Slot slot = 0; slot < after_.view.schema().config_end; ++slot)
+      compare_slots(on_both_sides({.slot = slot}, after_));
+    for (Slot slot = 0; slot < before_.view.schema().config_end; ++slot) {
+      if (const Both key = on_both_sides({.slot = slot}, before_); key.after.slot == no_slot) compare_slots(key);
+    }
     std::set<std::string_view> variables;
     std::set<std::string_view> params;
     for (const Side* side : {&before_, &after_}) {
@@ -86,32 +106,57 @@ class Comparer {
     }
     for (const std::string_view name : variables) {
       const Target target{Target::Space::variable, no_slot, name, {}};
-      compare_key(target, before_.view.get(target), after_.view.get(target));
+      compare_key({target, target}, before_.view.get(target), after_.view.get(target));
     }
     compare_extras();
     std::ranges::sort(out_.changes, {}, &Change::key);
-    for (const std::string_view name : params) compare_param(param_target(schema, name));
+    for (const std::string_view name : params) compare_param(name);
   }
 
  private:
   bool same(Value one, Value other) const { return options_.exact ? identical(one, other) : one == other; }
 
-  void compare_slot(Slot slot) {
-    const Value before = before_.value(slot);
-    const Value after = after_.value(slot);
-    if (same(before, after)) return;
-    if (!options_.exact && schema.keys[slot].is(Key::layout) && same_layout(before, after)) return;
-    const bool before_started = options_.effective && before_.effective == nullptr;
-    const bool after_started = options_.effective && after_.effective == nullptr;
-    if ((after_started && left_open(before_, slot)) || (before_started && left_open(after_, slot))) return;
-    compare_key({.slot = slot}, before, after);
+  Both on_both_sides(const Target& target, const Side& of) const {
+    return {translate(target, of.view.schema(), before_.view.schema()),
+            translate(target, of.view.schema(), after_.view.schema())};
   }
 
-  void compare_key(const Target& target, Value before, Value after) {
+  const Key* key_of(const Both& both) const {
+    if (both.after.slot != no_slot) return &after_.view.schema().keys[both.after.slot];
+    return both.before.slot == no_slot ? nullptr : &before_.view.schema().keys[both.before.slot];
+  }
+
+  std::string name_of(const Both& both) const {
+    return both.after.slot == no_slot && both.before.slot != no_slot ? roux::name_of(before_.view.schema(), both.before)
+                                                                     : roux::name_of(after_.view.schema(), both.after);
+  }
+
+  void compare_slots(const Both& both) {
+    const Slot old_slot = both.before.slot;
+    const Slot new_slot = both.after.slot;
+    const Value before = before_.value(old_slot);
+    const Value after = after_.value(new_slot);
     if (same(before, after)) return;
-    const std::size_t first = out_.changes.size();
-    add_subject({target, name_of(schema, target), before, after});
-    trace(std::span(out_.changes).subspan(first), target);
+    const auto outputs = [](const Side& side, Slot slot) { return slot != no_slot && side.view.outputs(slot); };
+    const bool is_idle =
+        (before.is_absent() || is_default(before_, old_slot)) && (after.is_absent() || is_default(after_, new_slot));
+    if (is_idle && !outputs(before_, old_slot) && !outputs(after_, new_slot)) return;
+    if (!options_.exact && key_of(both)->is(Key::layout) && same_layout(before, after)) return;
+    const bool before_started = options_.effective && before_.effective == nullptr;
+    const bool after_started = options_.effective && after_.effective == nullptr;
+    if ((after_started && left_open(before_, old_slot)) || (before_started && left_open(after_, new_slot))) return;
+    const auto omits = [](const Side& side, Slot slot, Value value) {
+      return side.is_yaml() && value.is_absent() && (slot == no_slot || !side.view.values[slot].is_absent());
+    };
+    const bool of_one_version = is_idle && (omits(before_, old_slot, before) || omits(after_, new_slot, after));
+    for (Change& change : compare_key(both, before, after)) change.of_one_version = of_one_version;
+  }
+
+  std::span<Change> compare_key(const Both& both, Value before, Value after) {
+    if (same(before, after)) return {};
+    const auto changes = add_subject(both, name_of(both), before, after);
+    trace(changes, both);
+    return changes;
   }
 
   void compare_extras() {
@@ -119,69 +164,74 @@ class Comparer {
     for (const Extra& extra : before_.recipe().extras) extras[extra.name].first = extra;
     for (const Extra& extra : after_.recipe().extras) extras[extra.name].second = extra;
     for (const auto& [name, pair] : extras) {
-      const std::size_t first = out_.changes.size();
-      add_subject({{}, std::string(name), pair.first.value, pair.second.value});
-      for (Change& change : std::span(out_.changes).subspan(first)) {
+      for (Change& change : add_subject({}, std::string(name), pair.first.value, pair.second.value)) {
+        change.of_one_version =
+            (pair.first.value.is_absent() || pair.second.value.is_absent()) && !name.ends_with(target_key);
         change.before_position = pair.first.origin.position();
         change.after_position = pair.second.origin.position();
       }
     }
   }
 
-  void compare_param(const Target& target) {
-    const Value before = before_.view.get(target);
-    const Value after = after_.view.get(target);
-    // A YAML file does not say, which is no difference.
-    if (before == after || (before.is_absent() && before_.is_yaml()) || (after.is_absent() && after_.is_yaml()) ||
-        out_.ignores(target.name))
-      return;
-    out_.params.push_back({std::string(target.name), before_.view.shown(target), after_.view.shown(target)});
+  void compare_param(std::string_view name) {
+    const Both both = on_both_sides(param_target(after_.view.schema(), name), after_);
+    if (!differs_and_is_known(both) || out_.ignores(name)) return;
+    out_.params.push_back({std::string(name), before_.view.shown(both.before), after_.view.shown(both.after)});
     paths_.assign(1, {});
-    trace(std::span(out_.params).last(1), target);
+    trace(std::span(out_.params).last(1), both);
   }
 
-  void add_subject(Comparison::Subject subject) {
+  /// What a YAML file does not say is no difference.
+  bool differs_and_is_known(const Both& both) const {
+    const Value before = before_.view.get(both.before);
+    const Value after = after_.view.get(both.after);
+    return or_null(before) != or_null(after) && !(before.is_absent() && before_.is_yaml()) &&
+           !(after.is_absent() && after_.is_yaml());
+  }
+
+  std::span<Change> add_subject(const Both& both, std::string name, Value before, Value after) {
+    const std::size_t first = out_.changes.size();
     paths_.clear();
     std::vector<std::string_view> path;
-    add_changes(subject, subject.name, path, subject.before, subject.after);
-    if (!paths_.empty()) out_.subjects.push_back(std::move(subject));
+    add_changes(both, name, path, before, after);
+    if (!paths_.empty()) out_.subjects.push_back({both.after, std::move(name), before, after});
+    return std::span(out_.changes).subspan(first);
   }
 
-  Value shown(const Side& side, const Comparison::Subject& subject, Path path, Value value) const {
+  Value shown(const Side& side, const Target& target, std::string_view key, Path path, Value value) const {
     const Resolved& resolved = *side.view.resolved;
-    if (subject.target.slot != no_slot || !subject.target.name.empty())
-      return resolved.shown(resolved.slot_of(subject.target), value, path);
-    const std::string_view field = name_for_secrets(schema, {.path = path});
-    return schema.secrets.mask(field.empty() ? subject.name : field, value, *out_.arena);
+    if (target.slot != no_slot || !target.name.empty()) return resolved.shown(resolved.slot_of(target), value, path);
+    const std::string_view field = name_for_secrets(resolved.schema, {.path = path});
+    return resolved.schema.secrets.mask(field.empty() ? key : field, value, *out_.arena);
   }
 
   /// Goes into tables, and into objects of one class, to name the field that differs.
-  void add_changes(const Comparison::Subject& subject, const std::string& key, std::vector<std::string_view>& path,
-                   Value before, Value after) {
+  void add_changes(const Both& both, const std::string& key, std::vector<std::string_view>& path, Value before,
+                   Value after) {
     if (same(before, after) || out_.ignores(key)) return;
     if (before.is_table() && after.is_table() && before[target_key] == after[target_key]) {
       for (const std::string_view field : fields_of_either(before, after)) {
         path.push_back(field);
-        add_changes(subject, key + '.' + toml_key(field), path, before[field], after[field]);
+        add_changes(both, key + '.' + toml_key(field), path, before[field], after[field]);
         path.pop_back();
       }
       return;
     }
     Change& change = out_.changes.emplace_back(
-        Change{key, shown(before_, subject, path, before), shown(after_, subject, path, after)});
+        Change{key, shown(before_, both.before, key, path, before), shown(after_, both.after, key, path, after)});
     paths_.push_back(path);
     if (!change.before.is_list() || !change.after.is_list()) return;
     change.added = items_lacking(change.after, change.before);
     change.removed = items_lacking(change.before, change.after);
   }
 
-  void trace(std::span<Change> changes, const Target& target) const {
-    const Writes before(before_, target);
-    const Writes after(after_, target);
+  void trace(std::span<Change> changes, const Both& both) const {
+    const Writes before(before_, both.before);
+    const Writes after(after_, both.after);
     for (std::size_t i = 0; i < changes.size(); ++i) {
-      changes[i].headline = target.slot != no_slot && schema.keys[target.slot].is(Key::headline);
-      changes[i].before_position = trace_side(before_, changes[i], target.slot, before.touching(paths_[i]));
-      changes[i].after_position = trace_side(after_, changes[i], target.slot, after.touching(paths_[i]));
+      changes[i].headline = key_of(both) != nullptr && key_of(both)->is(Key::headline);
+      changes[i].before_position = trace_side(before_, changes[i], both.before.slot, before.touching(paths_[i]));
+      changes[i].after_position = trace_side(after_, changes[i], both.after.slot, after.touching(paths_[i]));
     }
   }
 
@@ -191,36 +241,34 @@ class Comparer {
     const StartupChange* overwrite = side.effective == nullptr ? nullptr : side.effective->overwrite_of(slot);
     if (overwrite != nullptr && !overwrite->step->report_only) {
       change.by_startup = true;
-      if (overwrite->assignment->governor != no_slot) add_cause(change, {.slot = overwrite->assignment->governor});
+      if (overwrite->assignment->governor != no_slot)
+        add_cause(side, change, {.slot = overwrite->assignment->governor});
       return {};
     }
     for (const Entry* entry : writes) {
-      if (const Document* file = resolved.file_of(*entry)) add_causes(change, file->when);
+      if (const Document* file = resolved.file_of(*entry)) add_causes(side, change, file->when);
       if (!resolved.took_effect(*entry)) continue;
-      add_causes(change, entry->write->formula);
-      if (entry->write->action == Action::scale) add_cause(change, {.slot = schema.gpu_count});
+      add_causes(side, change, entry->write->formula);
+      if (entry->write->action == Action::scale) add_cause(side, change, {.slot = resolved.schema.gpu_count});
       return entry->write->origin.position();
     }
     return {};
   }
 
-  void add_causes(Change& change, Formula formula) const {
+  void add_causes(const Side& side, Change& change, Formula formula) const {
     if (formula && change.before != masked && change.after != masked) {
-      for_each_name(*formula.root, [&](const Expr& name) { add_cause(change, target_of(name)); });
+      for_each_name(*formula.root, [&](const Expr& name) { add_cause(side, change, target_of(name)); });
     }
   }
 
-  void add_cause(Change& change, const Target& input) const {
-    const Value before = before_.view.get(input);
-    const Value after = after_.view.get(input);
-    if (or_null(before) == or_null(after) || (before.is_absent() && before_.is_yaml()) ||
-        (after.is_absent() && after_.is_yaml()))
-      return;
-    std::string key = name_of(schema, input);
+  void add_cause(const Side& side, Change& change, const Target& target) const {
+    const Both input = on_both_sides(target, side);
+    if (!differs_and_is_known(input)) return;
+    std::string key = name_of(input);
     if (change.key == key || change.key.starts_with(key + '.') ||
         std::ranges::find(change.causes, key, &Change::Cause::key) != change.causes.end())
       return;
-    change.causes.push_back({std::move(key), before_.view.shown(input), after_.view.shown(input)});
+    change.causes.push_back({std::move(key), before_.view.shown(input.before), after_.view.shown(input.after)});
   }
 
   Comparison& out_;
@@ -242,8 +290,9 @@ std::vector<std::string_view> fields_of_either(Value one, Value other) {
 }
 
 Value Side::value(Slot slot) const {
+  if (slot == no_slot) return {};
   const Value value = view.values[slot];
-  if (schema.keys[slot].role == Key::Role::section && has_keys(value)) return {};
+  if (view.schema().keys[slot].role == Key::Role::section && has_keys(value)) return {};
   if (!is_yaml() || view.resolved->last[slot] != no_entry) return value;
   return effective != nullptr && value != view.resolved->values[slot] ? value : Value();
 }

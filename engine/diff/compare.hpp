@@ -15,15 +15,17 @@ struct Side {
   const Effective* effective = nullptr;
 
   const Document& recipe() const { return *view.resolved->plan().recipe; }
-  bool is_yaml() const { return recipe().format == Document::Format::yaml; }
+  bool is_yaml() const { return recipe().is_yaml(); }
   /// As a diff sees it: a section that has keys is only those keys, and what a YAML file lacks is absent.
+  /// So is the value of no_slot.
   Value value(Slot slot) const;
 };
 
 struct Comparison {
   /// What a change is about, with the values unmasked.
   struct Subject {
-    Target target;  ///< Without a path. It has no slot and no name for a key that the schema lacks.
+    /// In the schema of the side after, and without a path. It has no slot and no name for a key that the schema lacks.
+    Target target;
     std::string name;
     Value before;
     Value after;

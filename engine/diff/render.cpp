@@ -1,7 +1,5 @@
 #include "diff/render.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "catalog/request.hpp"
@@ -19,17 +17,19 @@ struct Group {
 
 /// What changes the job, then each section, then the other params.
 std::vector<Group> group(const Comparison& comparison) {
+  const Schema& schema = comparison.after.view.schema();
   std::vector<Group> groups = {{job_heading, {}}};
   Group params{"params", {}};
   for (const Change& change : comparison.params) (change.headline ? groups[0] : params).changes.push_back(&change);
   for (const Change& change : comparison.changes) {
+    if (change.of_one_version) continue;
     const std::string_view section = std::string_view(change.key).substr(0, change.key.find('.'));
     if (!change.headline && groups.back().heading != section) groups.push_back({section, {}});
     (change.headline ? groups[0] : groups.back()).changes.push_back(&change);
   }
   // GPUs, then the layout, the batch and the precision.
-  std::ranges::stable_partition(groups[0].changes,
-                                [](const Change* change) { return change->key == schema.keys[schema.gpu_count].name; });
+  std::ranges::stable_partition(
+      groups[0].changes, [&](const Change* change) { return change->key == schema.keys[schema.gpu_count].name; });
   groups.push_back(std::move(params));
   std::erase_if(groups, [](const Group& each) { return each.changes.empty(); });
   return groups;
@@ -62,7 +62,7 @@ std::string list_edit(const Change& change) {
 }
 
 std::string cause_text(const Change::Cause& cause) {
-  return fmt::format("{} {} → {}", cause.key, show(cause.before), show(cause.after));
+  return formatted("{} {} → {}", cause.key, show(cause.before), show(cause.after));
 }
 
 std::string place(const Change& change, const Position& position, Value value) {
@@ -78,10 +78,32 @@ std::string label(const Side& side) {
   return join(words, " ");
 }
 
-std::string tally(const Comparison& comparison) {
-  if (comparison.changes.empty())
-    return comparison.params.empty() ? "No differences." : "The configs are the same; only params differ.";
-  return counted(comparison.changes.size(), "key") + (comparison.changes.size() == 1 ? " differs." : " differ.");
+/// One line for them all, since they can be nine tenths of a diff.
+std::string keys_of_one_version(const Comparison& comparison, std::string (*spell)(std::string_view)) {
+  constexpr std::size_t most_named = 5;
+  std::vector<const Change*> changes;
+  for (const Change& change : comparison.changes) {
+    if (change.of_one_version) changes.push_back(&change);
+  }
+  if (changes.empty()) return {};
+  // Those that are switched on are likelier to matter.
+  std::ranges::stable_partition(
+      changes, [](const Change* change) { return truthy(or_null(change->before)) || truthy(or_null(change->after)); });
+  std::vector<std::string> names;
+  for (const Change* change : std::span(changes).first(std::min(changes.size(), most_named)))
+    names.push_back(spell(change->key));
+  if (changes.size() > most_named)
+    names.push_back(formatted("{} more, which --format json lists", changes.size() - most_named));
+  return formatted("Only one version of Bridge has {}: {}.\n", counted(changes.size(), "key"),
+                   list_in_words(names, "and"));
+}
+
+std::string tally(const Comparison& comparison, std::string (*spell)(std::string_view)) {
+  const auto count = static_cast<std::size_t>(std::ranges::count(comparison.changes, false, &Change::of_one_version));
+  const std::string others = keys_of_one_version(comparison, spell);
+  if (count > 0) return others + counted(count, "key") + (count == 1 ? " differs." : " differ.");
+  if (!others.empty()) return others + "No other key differs.";
+  return comparison.params.empty() ? "No differences." : "The configs are the same; only params differ.";
 }
 
 /// In a table, a bar ends the cell even inside a code span.
@@ -100,12 +122,12 @@ std::string markdown_code(std::string_view text) {
   std::string fence = "`";
   while (shown.find(fence) != std::string::npos) fence += fence;
   const std::string_view padding = fence.size() > 1 || shown.empty() ? " " : "";
-  return fmt::format("{0}{1}{2}{1}{0}", fence, padding, shown);
+  return formatted("{0}{1}{2}{1}{0}", fence, padding, shown);
 }
 
 std::string diff_as_text(const Comparison& comparison, bool colored) {
   const auto paint = [&](std::string_view code, const std::string& text) {
-    return colored && !text.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : text;
+    return colored && !text.empty() ? formatted("\x1b[{}m{}\x1b[0m", code, text) : text;
   };
   constexpr std::string_view red = "31";
   constexpr std::string_view green = "32";
@@ -131,13 +153,13 @@ std::string diff_as_text(const Comparison& comparison, bool colored) {
       for (const Change::Cause& cause : change->causes) out << "    because " << cause_text(cause) << '\n';
     }
   }
-  return (out << '\n' << tally(comparison) << '\n').take();
+  return (out << '\n' << tally(comparison, printable) << '\n').take();
 }
 
 std::string diff_as_markdown(const Comparison& comparison) {
   Output out;
   out << "### " << markdown_code(label(comparison.before)) << " → " << markdown_code(label(comparison.after)) << "\n\n"
-      << tally(comparison) << '\n';
+      << tally(comparison, markdown_code) << '\n';
   for (const Group& each : group(comparison)) {
     out << "\n#### " << (each.heading == job_heading ? std::string(job_heading) : markdown_code(each.heading))
         << "\n\n| Key | Before | After | Why |\n|---|---|---|---|\n";
@@ -150,9 +172,9 @@ std::string diff_as_markdown(const Comparison& comparison) {
       std::vector<std::string> why;
       if (const std::string edit = list_edit(*change); !edit.empty()) why.push_back(cell(edit));
       for (const Change::Cause& cause : change->causes) why.push_back(cell(cause_text(cause)));
-      out << fmt::format("| {} | {} | {} | {} |\n", cell(change->key),
-                         side(before, change->before_position, change->before),
-                         side(after, change->after_position, change->after), join(why, "<br>"));
+      out << formatted("| {} | {} | {} | {} |\n", cell(change->key),
+                       side(before, change->before_position, change->before),
+                       side(after, change->after_position, change->after), join(why, "<br>"));
     }
   }
   return out.take();
@@ -168,6 +190,7 @@ void write_changes(Json& json, std::span<const Change> changes) {
       json.key("after_origin").begin_object().position(change.after_position).end();
     if (change.before.is_list() && change.after.is_list())
       json.field("added", Value::list(change.added)).field("removed", Value::list(change.removed));
+    if (change.of_one_version) json.flag("of_one_version", true);
     if (change.by_startup) json.flag("by_startup", true);
     if (!change.causes.empty()) {
       json.key("causes").begin_array();

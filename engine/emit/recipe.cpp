@@ -47,7 +47,7 @@ std::string table(std::string_view name, const std::string& lines) {
 }  // namespace
 
 void RecipeText::copy(View view, Slot slot) {
-  const std::string name = name_of(schema, view.resolved->target_at(slot));
+  const std::string name = name_of(view.schema(), view.resolved->target_at(slot));
   if (view.values[slot].is_absent()) {
     unset.insert(name);
   } else {
@@ -56,6 +56,7 @@ void RecipeText::copy(View view, Slot slot) {
 }
 
 void RecipeText::create_sections(View view, std::span<const Value> other) {
+  const Schema& schema = view.schema();
   for (const Section& section : schema.sections) {
     if (!section.optional || !has_keys(view.values[section.slot]) || (!other.empty() && has_keys(other[section.slot])))
       continue;
@@ -94,26 +95,29 @@ std::string RecipeText::toml() const {
   if (!description.empty())
     text += "description = " + quoted(is_utf8(description) ? description : printable(description)) + '\n';
   if (!base.empty()) text += "base = " + quoted(base) + '\n';
-  return text + name_list("unset", cleared) + name_list("null", nulls) + table("params", param_lines) +
-         table("overrides", lines) + tables;
+  return text + name_list("allow", allow) + name_list("unset", cleared) + name_list("null", nulls) +
+         table("params", param_lines) + table("overrides", lines) + tables;
 }
 
 RecipeText flatten(View view) {
+  const Schema& schema = view.schema();
   RecipeText recipe;
   recipe.description = view.resolved->plan().recipe->description;
+  for (const std::string_view id : view.resolved->waivers()) recipe.allow.emplace(id);
   view.for_each_param([&](std::string_view name, Slot slot) { recipe.params.emplace(name, view.values[slot]); });
   for (const auto& [name, slot] : view.resolved->variables) {
     if (view.values[slot].is_set()) recipe.copy(view, slot);
   }
-  for_each_top([&](Slot top, const Section* section) {
+  schema.for_each_top([&](Slot top, const Section* section) {
     const Class* of = section == nullptr ? nullptr : view.class_of(*section);
     if (of == nullptr) {
       if (top != schema.environment && view.values[top].is_set()) recipe.copy(view, top);
       return;
     }
     for (Slot slot = section->first(); slot < section->end; ++slot) {
-      if (slot == section->class_slot || !identical(view.values[slot], section->default_of(*of, slot)))
-        recipe.copy(view, slot);
+      const bool is_always_said =
+          (slot == section->class_slot || schema.keys[slot].is(Key::quiet)) && view.outputs(slot);
+      if (is_always_said || !identical(view.values[slot], section->default_of(*of, slot))) recipe.copy(view, slot);
     }
   });
   recipe.create_sections(view, {});

@@ -15,6 +15,7 @@ struct RecipeText {
   std::string base;
   std::map<std::string, Value> params;
   std::set<std::string> unset;
+  std::set<std::string> allow;
   /// By dotted name. Each replaces what is there, whole.
   std::map<std::string, Value> values;
 

@@ -1,7 +1,5 @@
 #include "formula/functions.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -23,7 +21,7 @@ using Arguments = std::span<const Value>;
 
 Value need(Kind kind, Value value) {
   if (value.kind() != kind)
-    throw FormulaError{fmt::format("expected {}, not {}", describe(kind), describe(value.kind()))};
+    throw FormulaError{formatted("expected {}, not {}", describe(kind), describe(value.kind()))};
   return value;
 }
 
@@ -32,7 +30,7 @@ std::string_view text(Value value) { return need(Kind::text, value).as_text(); }
 Value count_of(std::size_t count) { return Value::integer(static_cast<Int>(count)); }
 
 Value number(Value value) {
-  if (!promote(value).is_number()) throw FormulaError{fmt::format("expected a number, not {}", describe(value.kind()))};
+  if (!promote(value).is_number()) throw FormulaError{formatted("expected a number, not {}", describe(value.kind()))};
   return promote(value);
 }
 
@@ -271,10 +269,10 @@ std::uint32_t find_function(std::string_view name, std::size_t argument_count) {
   if (found == functions.end()) {
     Nearest nearest(name);
     for (const Function& function : functions) nearest.consider(function.name);
-    throw FormulaError{fmt::format("unknown function `{}`", shorten(name)), nearest.hint()};
+    throw FormulaError{formatted("unknown function `{}`", shorten(name)), nearest.hint()};
   }
   if (argument_count < found->least || argument_count > found->most) {
-    throw FormulaError{fmt::format("`{}` does not take {}", name, counted(argument_count, "argument"))};
+    throw FormulaError{formatted("`{}` does not take {}", name, counted(argument_count, "argument"))};
   }
   return static_cast<std::uint32_t>(found - functions.begin());
 }
@@ -284,7 +282,7 @@ Value call_function(std::uint32_t function, std::span<const Value> arguments, Wo
   try {
     return functions.at(function).call(arguments, workspace);
   } catch (FormulaError& error) {
-    error.message = fmt::format("{}(): {}", functions.at(function).name, error.message);
+    error.message = formatted("{}(): {}", functions.at(function).name, error.message);
     throw;
   }
 }

@@ -1,7 +1,5 @@
 #include "formula/layout.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
@@ -17,7 +15,7 @@ constexpr std::array<std::string_view, 4> item_names = {"embedding", "decoder", 
 
 void append(std::string& out, std::string_view part, std::size_t times) {
   if (out.size() + part.size() * times > limits::layout_items) {
-    throw FormulaError{fmt::format("the pipeline layout has more than the limit of {} items", limits::layout_items)};
+    throw FormulaError{formatted("the pipeline layout has more than the limit of {} items", limits::layout_items)};
   }
   for (std::size_t i = 0; i < times; ++i) out += part;
 }

@@ -1,7 +1,5 @@
 #include "formula/lexer.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -125,7 +123,7 @@ void Lexer::word(Token& token) {
   } else if (word == "null") {
     token.value = Value::null();
   } else if (word == "True" || word == "False" || word == "None") {
-    refuse(fmt::format("unknown name `{}`", word), fmt::format("write `{}`", word == "None" ? "null" : lower(word)));
+    refuse(formatted("unknown name `{}`", word), formatted("write `{}`", word == "None" ? "null" : lower(word)));
   } else if (word == "is") {
     refuse("formulas have no `is`", "write `== null` or `!= null`");
   } else {

@@ -1,7 +1,5 @@
 #include "formula/operators.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -20,8 +18,7 @@ using Int = std::int64_t;
   constexpr std::array<std::string_view, 15> symbols = {
       "+", "-", "*", "/", "//", "%", "", "==", "!=", "<", "<=", ">", ">=", "in", "not in"};
   const std::string_view symbol = symbols.at(static_cast<std::size_t>(op) - static_cast<std::size_t>(Op::add));
-  throw FormulaError{
-      fmt::format("`{}` does not take {} and {}", symbol, describe(left.kind()), describe(right.kind()))};
+  throw FormulaError{formatted("`{}` does not take {} and {}", symbol, describe(left.kind()), describe(right.kind()))};
 }
 
 [[noreturn]] void refuse_overflow() { throw FormulaError{"the result does not fit in 64 bits"}; }
@@ -131,14 +128,14 @@ bool contains(Op op, Value item, Value whole, Workspace& workspace) {
 
 Int length_for_indexing(Value owner, Workspace& workspace) {
   if (owner.is_list()) return std::ssize(owner.as_list());
-  if (!owner.is_text()) throw FormulaError{fmt::format("cannot take items of {}", describe(owner.kind()))};
+  if (!owner.is_text()) throw FormulaError{formatted("cannot take items of {}", describe(owner.kind()))};
   workspace.weigh(owner);
   return static_cast<Int>(count_code_points(owner.as_text()));
 }
 
 Int index_from_start(Value index, Int length) {
   if (promote(index).kind() != Kind::integer) {
-    throw FormulaError{fmt::format("an index must be an integer, not {}", describe(index.kind()))};
+    throw FormulaError{formatted("an index must be an integer, not {}", describe(index.kind()))};
   }
   const Int number = promote(index).as_int();
   return number < 0 ? number + length : number;
@@ -172,7 +169,7 @@ Value arithmetic(Op op, Value left, Value right, Workspace& workspace) {
 
 Value with_sign(Op op, Value value) {
   value = promote(value);
-  if (!value.is_number()) throw FormulaError{fmt::format("a sign needs a number, not {}", describe(value.kind()))};
+  if (!value.is_number()) throw FormulaError{formatted("a sign needs a number, not {}", describe(value.kind()))};
   if (op == Op::plus) return value;
   return value.kind() == Kind::real ? Value::real(-value.as_float())
                                     : integer_arithmetic(Op::subtract, 0, value.as_int());
@@ -201,7 +198,7 @@ Value item_at(Value owner, Value index, Workspace& workspace) {
   const Int length = length_for_indexing(owner, workspace);
   const Int at = index_from_start(index, length);
   if (at < 0 || at >= length)
-    throw FormulaError{fmt::format("index {} is outside a length of {}", promote(index).as_int(), length)};
+    throw FormulaError{formatted("index {} is outside a length of {}", promote(index).as_int(), length)};
   return owner.is_list() ? owner.as_list()[static_cast<std::size_t>(at)] : part_of(owner, at, at + 1);
 }
 
@@ -217,7 +214,7 @@ std::span<const Value> items_of(Value value, Workspace& workspace) {
   workspace.weigh(value);
   if (value.is_list()) return value.as_list();
   if (!value.is_text() && !value.is_table())
-    throw FormulaError{fmt::format("expected a list, not {}", describe(value.kind()))};
+    throw FormulaError{formatted("expected a list, not {}", describe(value.kind()))};
   const std::size_t count = value.is_text() ? count_code_points(value.as_text()) : value.as_table().size();
   workspace.reserve(count * sizeof(Value));
   const auto items = workspace.arena().array<Value>(count);

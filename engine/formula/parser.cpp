@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -43,7 +42,7 @@ constexpr std::array<Infix, 16> infixes = {{
 }};
 
 [[noreturn]] void refuse_depth(std::size_t offset) {
-  throw FormulaError{fmt::format("the formula nests deeper than the limit of {}", limits::formula_depth), "", offset};
+  throw FormulaError{formatted("the formula nests deeper than the limit of {}", limits::formula_depth), "", offset};
 }
 
 Expr make_node(Op op, std::span<const Expr> arguments, Arena& arena) {
@@ -82,12 +81,12 @@ class Parser {
   }
 
   void expect(std::string_view symbol) {
-    if (!accept(symbol)) unexpected(fmt::format("`{}`", symbol));
+    if (!accept(symbol)) unexpected(formatted("`{}`", symbol));
   }
 
   [[noreturn]] void unexpected(std::string_view wanted) const {
     const bool ended = token().type == Token::Type::end;
-    throw FormulaError{fmt::format("expected {} {}", wanted, ended ? "before the formula ends" : "here"), "",
+    throw FormulaError{formatted("expected {} {}", wanted, ended ? "before the formula ends" : "here"), "",
                        token().offset};
   }
 
@@ -173,7 +172,7 @@ class Parser {
     std::vector<Expr> items;
     while (!accept(closer)) {
       items.push_back(expression(lowest));
-      if (!is(token(), closer) && !accept(",")) unexpected(fmt::format("`,` or `{}`", closer));
+      if (!is(token(), closer) && !accept(",")) unexpected(formatted("`,` or `{}`", closer));
     }
     return items;
   }
@@ -256,7 +255,7 @@ class Parser {
 Formula compile_formula(std::string_view text, const Binder& bind, Arena& arena) {
   if (text.size() > limits::formula_bytes) {
     throw FormulaError{
-        fmt::format("the formula is longer than the limit of {} KiB", limits::formula_bytes / limits::kibibyte)};
+        formatted("the formula is longer than the limit of {} KiB", limits::formula_bytes / limits::kibibyte)};
   }
   text = arena.text(text);
   return {arena.keep(Parser(text, bind, arena).whole()), text};

@@ -1,6 +1,6 @@
 #include "formula/workspace.hpp"
 
-#include <fmt/core.h>
+#include "core/format.hpp"
 
 #include "core/values.hpp"
 #include "formula/formula.hpp"
@@ -10,13 +10,12 @@ namespace {
 
 void refuse_if_large(std::size_t bytes) {
   if (bytes <= limits::value_bytes) return;
-  throw FormulaError{
-      fmt::format("the value is larger than the limit of {} MiB", limits::value_bytes / limits::mebibyte)};
+  throw FormulaError{formatted("the value is larger than the limit of {} MiB", limits::value_bytes / limits::mebibyte)};
 }
 
 void add_weight(Value value, std::size_t depth, std::size_t& total) {
   if (depth > limits::nesting)
-    throw FormulaError{fmt::format("the value nests deeper than the limit of {}", limits::nesting)};
+    throw FormulaError{formatted("the value nests deeper than the limit of {}", limits::nesting)};
   total += sizeof(Value) + (value.is_text() ? value.as_text().size() : 0);
   refuse_if_large(total);
   if (value.is_list()) {
@@ -33,8 +32,8 @@ void add_weight(Value value, std::size_t depth, std::size_t& total) {
 
 void Workspace::refuse_work() {
   left_ = 0;
-  throw FormulaError{fmt::format("the formulas build and compare more than the limit of {} MiB in all",
-                                 limits::work_bytes / limits::mebibyte)};
+  throw FormulaError{formatted("the formulas build and compare more than the limit of {} MiB in all",
+                               limits::work_bytes / limits::mebibyte)};
 }
 
 void Workspace::reserve(std::size_t bytes) {

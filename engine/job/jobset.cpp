@@ -1,11 +1,10 @@
 // A job as a Kubernetes JobSet, with a ComputeDomain where NVLink spans nodes.
-#include <fmt/core.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "core/diagnostics.hpp"
 #include "core/values.hpp"
-#include "emit/yaml.hpp"
+#include "core/yaml_text.hpp"
 #include "job/launch.hpp"
 #include "job/variables.hpp"
 
@@ -19,7 +18,7 @@ constexpr int master_port = 29500;
 /// A DNS label that leaves room for what JobSet adds in a pod's name: -JOB-0-INDEX-xxxxx.
 std::string jobset_name(std::string_view name, std::int64_t nodes) {
   constexpr std::size_t longest_label = 63;
-  const std::size_t longest = longest_label - fmt::format("-{}-0-{}-xxxxx", job_name, nodes - 1).size();
+  const std::size_t longest = longest_label - formatted("-{}-0-{}-xxxxx", job_name, nodes - 1).size();
   std::string label;
   for (const char c : lower(name)) {
     if (is_letter(c) || is_digit(c)) {
@@ -30,8 +29,7 @@ std::string jobset_name(std::string_view name, std::int64_t nodes) {
   }
   if (label.empty() || is_digit(label[0])) label.insert(0, "job-");
   // Long names differ near their ends, so what is cut off leaves a hash.
-  const std::string hash =
-      label.size() > longest ? fmt::format("-{:06x}", XXH32(name.data(), name.size(), 0) >> 8U) : "";
+  const std::string hash = label.size() > longest ? formatted("-{:06x}", XXH32(name.data(), name.size(), 0) >> 8U) : "";
   label.resize(std::min(label.size(), longest - hash.size()));
   if (label.back() == '-') label.pop_back();
   return label + hash;
@@ -50,8 +48,8 @@ class Manifest {
         has_domain_(cluster_.compute_domain && launch.shape.segment > 0 && launch.shape.nodes > 1) {}
 
   std::string yaml() {
-    return fmt::format("# {}.\n{}{}", launch_.summary, to_yaml(jobset()),
-                       has_domain_ ? "---\n" + to_yaml(compute_domain()) : "");
+    return formatted("# {}.\n{}{}", launch_.summary, to_yaml(jobset()),
+                     has_domain_ ? "---\n" + to_yaml(compute_domain()) : "");
   }
 
  private:
@@ -105,9 +103,9 @@ class Manifest {
     }
     add_volume("shm", {"emptyDir", table({{"medium", text("Memory")}})}, {.target = "/dev/shm"});
     for (const Mount& mount : site_.mounts)
-      add_volume(fmt::format("host-{}", volumes_.size()), {"hostPath", table({{"path", text(mount.source)}})}, mount);
+      add_volume(formatted("host-{}", volumes_.size()), {"hostPath", table({{"path", text(mount.source)}})}, mount);
     for (const Mount& mount : cluster_.claims) {
-      add_volume(fmt::format("claim-{}", volumes_.size()),
+      add_volume(formatted("claim-{}", volumes_.size()),
                  {"persistentVolumeClaim", table({{"claimName", text(mount.source)}})}, mount);
     }
     const Value claims = one({{"name", text(channel)}, {"resourceClaimTemplateName", text(name_)}});
@@ -144,12 +142,12 @@ class Manifest {
 
   /// No config goes here: torchrun reads a `$` in its program's arguments as a macro.
   Value command() {
-    return list({text(unexpanded(cluster_.torchrun)), text(fmt::format("--nnodes={}", launch_.shape.nodes)),
-                 text(fmt::format("--nproc-per-node={}", launch_.shape.gpus_per_node)),
-                 text(fmt::format("--node-rank=$({})", node_rank_variable)),
-                 text(fmt::format("--master-addr={0}-{1}-0-0.{0}", name_, job_name)),
-                 text(fmt::format("--master-port={}", master_port)), text("--no-python"),
-                 text(unexpanded(site_.python)), text("-c"), text(bootstrap)});
+    return list({text(unexpanded(cluster_.torchrun)), text(formatted("--nnodes={}", launch_.shape.nodes)),
+                 text(formatted("--nproc-per-node={}", launch_.shape.gpus_per_node)),
+                 text(formatted("--node-rank=$({})", node_rank_variable)),
+                 text(formatted("--master-addr={0}-{1}-0-0.{0}", name_, job_name)),
+                 text(formatted("--master-port={}", master_port)), text("--no-python"), text(unexpanded(site_.python)),
+                 text("-c"), text(bootstrap)});
   }
 
   Value variables() {

@@ -1,16 +1,15 @@
 #include "job/launch.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "api/state.hpp"
+#include "bridge/yaml.hpp"
 #include "core/json.hpp"
+#include "diff/compare.hpp"
 #include "job/launchable.hpp"
 #include "job/launcher_source.hpp"
 #include "job/terms.hpp"
 #include "job/variables.hpp"
-#include "roux/diff.hpp"
+#include "snapshot/snapshot.hpp"
 #include "source/files.hpp"
 
 namespace roux {
@@ -25,52 +24,53 @@ void add_pieces(Variables& payload, std::string_view name, std::string_view text
   for (std::size_t index = 0; !text.empty(); ++index) {
     std::size_t size = std::min(piece_bytes, text.size());
     while (size < text.size() && continues_code_point(text[size])) ++size;
-    payload.emplace_back(fmt::format("{}{}_{}", payload_prefix, name, index), text.substr(0, size));
+    payload.emplace_back(formatted("{}{}_{}", payload_prefix, name, index), text.substr(0, size));
     text.remove_prefix(size);
   }
 }
 
 /// The nearest shipped recipe that the config descends from, which Bridge has under the same name.
-Config bridge_ancestor(const Config& config) {
-  const Resolved& resolved = *config.state().resolved;
+std::shared_ptr<const Resolved> bridge_ancestor(const Resolved& resolved) {
   const Plan& plan = resolved.plan();
   // A base applies before the file that names it, so the nearest is the last.
   for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
     if (step->document->kind != FileKind::recipe) continue;
     // By content, since a shipped file can also be reached by its path or through another root.
     for (const Document* shipped : plan.roots->list.back()->find(step->document->name)) {
-      if (shipped->source.text != step->document->source.text) continue;
-      auto state = std::make_shared<Config::State>();
-      state->resolved = Catalog::Snapshot(plan.roots).resolve(Plan{.recipe = shipped}, {});
-      return Config(std::move(state));
+      if (shipped->source.text == step->document->source.text)
+        return Snapshot(plan.roots).resolve(Plan{.recipe = shipped}, {});
     }
   }
   fail(recipe_origin(resolved),
-       fmt::format("Bridge's YAML cannot hold this model, so its runner has to start from one of Bridge's own recipes, "
-                   "and `{}` descends from none",
-                   config.name()),
+       formatted("Bridge's YAML cannot hold this model, so its runner has to start from one of Bridge's own recipes, "
+                 "and `{}` descends from none",
+                 plan.recipe->name),
        "make a shipped recipe its `base`; for a YAML file, `roux import FILE --base RECIPE` does that");
 }
 
-std::vector<std::string> runner_command(const Config& config, const Site::State& site, JobTerms& terms, bool dry_run) {
-  const Config ancestor = bridge_ancestor(config);
+std::vector<std::string> runner_command(const Resolved& config, const Site::State& site, JobTerms& terms,
+                                        bool dry_run) {
+  const auto ancestor = bridge_ancestor(config);
   std::vector<std::string> command = {join_path(site.bridge_dir, terms.text("runner_script"))};
   for (const Value argument : terms.value("runner_arguments").as_list()) command.emplace_back(argument.as_text());
   if (dry_run) command.push_back(terms.text("runner_dry_run_option"));
   command.push_back(terms.text("runner_recipe_option"));
-  command.push_back(std::string(ancestor.name()) + terms.text("runner_recipe_suffix"));
-  for (std::string& argument : Diff(ancestor, config).overrides()) command.push_back(std::move(argument));
+  command.push_back(formatted("{}{}", ancestor->plan().recipe->name, config.schema.function_suffix));
+  for (std::string& argument : hydra_overrides(compare_configs({as_written(*ancestor)}, {as_written(config)}, {})))
+    command.push_back(std::move(argument));
   return command;
 }
 
 }  // namespace
 
-Launch::Launch(const Config& config, const Site::State& on, JobFormat format, const JobOptions& options)
-    : site(on), name(printable(options.name.empty() ? config.name() : options.name)), shape(job_shape(config)) {
+Launch::Launch(const Effective& config, const Site::State& on, JobFormat format, const JobOptions& options)
+    : site(on), shape(job_shape(config)) {
+  const std::string recipe = printable(config.resolved.plan().recipe->name);
+  name = options.name.empty() ? recipe : printable(options.name);
   JobTerms terms(config);
   gpus_per_numa_node = terms.integer("gpus_per_numa_node");
-  summary = fmt::format("{}{} on {}, by roux {}", options.dry_run ? "A dry run of " : "", printable(config.name()),
-                        counted(static_cast<std::size_t>(shape.gpus), "GPU"), version());
+  summary = formatted("{}{} on {}, by roux {}", options.dry_run ? "A dry run of " : "", recipe,
+                      counted(static_cast<std::size_t>(shape.gpus), "GPU"), version());
   environment.insert(shape.environment.begin(), shape.environment.end());
   environment.insert(site.env_vars.begin(), site.env_vars.end());
 
@@ -81,23 +81,25 @@ Launch::Launch(const Config& config, const Site::State& on, JobFormat format, co
       .flag("ranks_from_slurm", format == JobFormat::slurm);
   const bool needs_runner = terms.value("needs_runner").as_bool();
   if (needs_runner) {
-    plan.texts("runner", runner_command(config, site, terms, options.dry_run));
+    plan.texts("runner", runner_command(config.resolved, site, terms, options.dry_run));
   } else {
+    plan.field("container", config.schema.target);
+    for (const std::string_view function : {"train_function", "dry_run_function"})
+      plan.field(function, terms.value(function));
     plan.field("step_function", terms.value("step_function"))
         .field("step_mode", terms.value("step_mode"))
         .texts("droppable_keys", site.droppable_keys);
   }
   add_pieces(payload, "PLAN", plan.end().finish());
-  payload.emplace_back(fmt::format("{}LAUNCHER", payload_prefix), launcher_source);
-  if (!needs_runner) add_pieces(payload, "CONFIG", config.emit(Format::bridge));
+  payload.emplace_back(formatted("{}LAUNCHER", payload_prefix), launcher_source);
+  if (!needs_runner) add_pieces(payload, "CONFIG", emit_bridge(as_written(config.resolved)));
 
   std::size_t carried = 0;
   for (const auto& [variable, value] : payload) carried += variable.size() + value.size();
   for (const auto& [variable, value] : environment) carried += variable.size() + value.size();
   if (carried > most_carried_bytes) {
-    fail(recipe_origin(*config.state().resolved),
-         fmt::format("the config and environment take {} KiB, and a job can carry {} KiB", carried / limits::kibibyte,
-                     most_carried_bytes / limits::kibibyte));
+    fail(recipe_origin(config.resolved), formatted("the config and environment take {} KiB, and a job can carry {} KiB",
+                                                   carried / limits::kibibyte, most_carried_bytes / limits::kibibyte));
   }
   if (options.dry_run) shape = {.gpus = 1, .nodes = 1, .gpus_per_node = 1};
 }
@@ -105,12 +107,18 @@ Launch::Launch(const Config& config, const Site::State& on, JobFormat format, co
 JobFormat job_format_named(std::string_view name) {
   if (name == "slurm") return JobFormat::slurm;
   if (name == "jobset") return JobFormat::jobset;
-  throw Error(fmt::format("unknown format `{}`; the formats are slurm, jobset", shorten(name)));
+  throw Error(formatted("unknown format `{}`; the formats are slurm, jobset", shorten(name)));
 }
 
-std::string make_job(const Config& config, const Site& site, JobFormat format, const JobOptions& options) {
-  check_launchable(config, site.state().secrets);
-  const Launch launch(config, site.state(), format, options);
+std::string make_job(const Effective& config, const Site::State& site, JobFormat format, const JobOptions& options) {
+  check_launchable(config.resolved, site.secrets);
+  if (!site.bridge.empty() && config.resolved.plan().roots->release.empty()) {
+    throw Error(
+        formatted("the site has Bridge {}, so resolve the recipe with that as the request's `bridge`", site.bridge),
+        site.bridge_position);
+  }
+  if (!config.resolved.refusals.empty()) throw Error(config.resolved.refusals);
+  const Launch launch(config, site, format, options);
   return format == JobFormat::slurm ? slurm_script(launch) : jobset_manifest(launch);
 }
 

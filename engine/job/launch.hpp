@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "check/effective.hpp"
 #include "job/site.hpp"
 
 namespace roux {
@@ -17,7 +18,7 @@ constexpr std::string_view bootstrap = R"(import os; exec(os.environ.pop("ROUX_J
 
 /// What a job runs, whichever scheduler starts it.
 struct Launch {
-  Launch(const Config& config, const Site::State& on, JobFormat format, const JobOptions& options);
+  Launch(const Effective& config, const Site::State& on, JobFormat format, const JobOptions& options);
 
   const Site::State& site;
   std::string name;     ///< On one line, and valid UTF-8.
@@ -29,6 +30,10 @@ struct Launch {
   /// The launcher, its plan and the config.
   Variables payload;
 };
+
+/// See roux/job.hpp.
+JobShape job_shape(const Effective& effective);
+std::string make_job(const Effective& config, const Site::State& site, JobFormat format, const JobOptions& options);
 
 std::string slurm_script(const Launch& launch);
 /// Throws roux::Error if the site has no image that Kubernetes can pull.

@@ -1,20 +1,16 @@
 #include "job/launchable.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "api/state.hpp"
 #include "formula/functions.hpp"
 #include "job/terms.hpp"
 #include "job/variables.hpp"
-#include "roux/job.hpp"
 
 namespace roux {
 namespace {
 
 /// The variable that stands in for a secret key: COMET_API_KEY for `logger.comet_api_key`.
-std::string variable_for(const Target& target) {
+std::string variable_for(const Schema& schema, const Target& target) {
   if (target.space == Target::Space::variable) return std::string(target.name);
   if (!schema.keys[target.slot].is(Key::secret)) return "NAME";
   std::string name(schema.keys[target.slot].leaf());
@@ -24,11 +20,10 @@ std::string variable_for(const Target& target) {
 
 }  // namespace
 
-void check_launchable(const Config& config, std::span<const std::string> forwarded) {
-  const Resolved& resolved = *config.state().resolved;
-  if (config.kind() != FileKind::recipe) {
-    fail(recipe_origin(resolved),
-         fmt::format("`{}` is a {}, which cannot be launched", config.name(), name_of(config.kind())),
+void check_launchable(const Resolved& resolved, std::span<const std::string> forwarded) {
+  const Schema& schema = resolved.schema;
+  if (const Document& file = *resolved.plan().recipe; file.kind != FileKind::recipe) {
+    fail(recipe_origin(resolved), formatted("`{}` is a {}, which cannot be launched", file.name, name_of(file.kind)),
          "name a recipe that builds on it; `roux list` shows them");
   }
   Diagnostics errors;
@@ -39,11 +34,11 @@ void check_launchable(const Config& config, std::span<const std::string> forward
     const bool is_forwarded = is_variable && std::ranges::find(forwarded, target.name) != forwarded.end();
     std::optional<Problem> problem;
     if (is_forwarded || holds_secret(schema, target, resolved.values[slot])) {
-      problem = written_secret(name_of(schema, target), variable_for(target));
+      problem = written_secret(name_of(schema, target), variable_for(schema, target));
     } else if (resolved.is_secret(slot)) {
-      problem = {fmt::format("`{}` is computed from a secret, and a job never holds a secret's value",
-                             name_of(schema, target)),
-                 "remove it, and forward the secret by name"};
+      problem = {
+          formatted("`{}` is computed from a secret, and a job never holds a secret's value", name_of(schema, target)),
+          "remove it, and forward the secret by name"};
     } else if (is_variable) {
       problem = variable_problem(target.name, python_text(resolved.values[slot]));
     }
@@ -56,7 +51,5 @@ void check_launchable(const Config& config, std::span<const std::string> forward
   }
   errors.throw_if_any();
 }
-
-void check_launchable(const Config& config) { check_launchable(config, {}); }
 
 }  // namespace roux

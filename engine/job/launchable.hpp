@@ -3,11 +3,11 @@
 #include <span>
 #include <string>
 
-#include "roux/config.hpp"
+#include "resolve/resolved.hpp"
 
 namespace roux {
 
 /// As the public `check_launchable`; the variables in `forwarded` count as secrets too.
-void check_launchable(const Config& config, std::span<const std::string> forwarded);
+void check_launchable(const Resolved& resolved, std::span<const std::string> forwarded);
 
 }  // namespace roux

@@ -1,23 +1,21 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 
-#include "api/state.hpp"
 #include "core/json.hpp"
 #include "formula/functions.hpp"
+#include "job/launch.hpp"
 #include "job/terms.hpp"
-#include "roux/job.hpp"
 
 namespace roux {
 
-JobShape job_shape(const Config& config) {
-  const Resolved& resolved = *config.state().resolved;
-  JobTerms terms(config);
+JobShape job_shape(const Effective& effective) {
+  const Resolved& resolved = effective.resolved;
+  JobTerms terms(effective);
   const auto count = [&](std::string_view term) {
     const std::int64_t number = terms.integer(term);
     // A config that was resolved without the rules can hold any numbers.
     if (number < 1) {
-      fail(recipe_origin(resolved), fmt::format("the job's `{}` would be {}", term, number),
+      fail(recipe_origin(resolved), formatted("the job's `{}` would be {}", term, number),
            "`roux check` says what is wrong with the recipe");
     }
     return number;

@@ -1,15 +1,12 @@
 // A site file, checked and read into a Site.
 #include "job/site.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
-#include "api/state.hpp"
 #include "formula/functions.hpp"
-#include "job/site_fields.hpp"
 #include "job/variables.hpp"
+#include "source/fields.hpp"
 #include "source/files.hpp"
 #include "source/toml.hpp"
 
@@ -97,7 +94,7 @@ std::vector<Mount> to_mounts(const std::vector<std::string>& texts) {
 class SiteReader {
  public:
   SiteReader(const Source& source, const Node& top, Site::State& site)
-      : file_{&source}, top_(top), site_(site), fields_(top, errors_) {}
+      : file_{&source}, secrets_(*source.secrets), top_(top), site_(site), fields_(top, errors_) {}
 
   void read() {
     read_kind();
@@ -106,12 +103,64 @@ class SiteReader {
     read_container();
     read_secrets();
     read_variables();
-    fields_.report_unknown_keys();
+    fields_.report_unknown("a site file");
     errors_.sort_by_position();
     errors_.throw_if_any();
   }
 
  private:
+  /// Says what is wrong with a text, in words that follow the key's name.
+  using Check = std::function<Verdict(std::string_view)>;
+
+  bool is_sound(std::string_view name, const Node& node, const Check& check) {
+    const std::string_view given = node.value.as_text();
+    Verdict problem;
+    if (given.empty()) {
+      problem = {"cannot be empty", "leave it out"};
+    } else if (printable(given) != given || given.find('\t') != std::string_view::npos) {
+      problem = {"cannot hold a line break or another control character"};
+    } else if (secrets_.find_in(given) != std::string_view::npos) {
+      problem = {"gives a secret a value", written_secret(name, "NAME").help};
+    } else if (check) {
+      problem = check(given);
+    }
+    if (problem) errors_.error(node.origin, formatted("`{}` {}", name, problem->message), problem->help);
+    return !problem;
+  }
+
+  // A key with a mistake leaves its default.
+  void flag(std::string_view name, bool& into) {
+    if (const Node* node = fields_.find(name, Kind::boolean)) into = node->value.as_bool();
+  }
+
+  void text(std::string_view name, std::string& into, const Check& check = {}) {
+    const Node* node = fields_.find(name, Kind::text);
+    if (node != nullptr && is_sound(name, *node, check)) into = node->value.as_text();
+  }
+
+  std::vector<std::string> texts(std::string_view name, const Check& check = {}) {
+    std::vector<std::string> found;
+    for (const Node* item : fields_.texts(name)) {
+      if (is_sound(name, *item, check)) found.emplace_back(item->value.as_text());
+    }
+    return found;
+  }
+
+  /// The members that are text or numbers.
+  std::vector<const Node*> scalars(std::string_view name) {
+    std::vector<const Node*> found;
+    for (const Node& member : fields_.children(name, Kind::table)) {
+      if (member.value.is_text() || member.value.is_number()) {
+        found.push_back(&member);
+      } else {
+        errors_.error(member.key_origin,
+                      formatted("`{}` holds text and numbers, not {}", name, describe(member.value.kind())),
+                      member.value.is_table() ? "put a name with a dot in quotes" : "");
+      }
+    }
+    return found;
+  }
+
   void read_kind() {
     const Node* kind = fields_.find("kind", Kind::text);
     if (top_.find("kind") == nullptr) errors_.error(file_, R"(a site file starts with kind = "site")");
@@ -124,16 +173,16 @@ class SiteReader {
   void read_slurm() {
     auto& slurm = site_.slurm;
     fields_.find("slurm", Kind::table);
-    fields_.text("slurm.account", slurm.account);
-    fields_.text("slurm.partition", slurm.partition);
-    fields_.text("slurm.image", slurm.image);
-    fields_.text("slurm.gpu_request", slurm.gpu_request, gpu_request);
-    fields_.text("slurm.mpi", slurm.mpi);
-    fields_.flag("slurm.segment", slurm.segment);
-    fields_.flag("slurm.pyxis", slurm.pyxis);
-    fields_.flag("slurm.numactl", slurm.numactl);
-    slurm.sbatch_options = fields_.texts("slurm.sbatch_options", slurm_option);
-    slurm.srun_options = fields_.texts("slurm.srun_options", slurm_option);
+    text("slurm.account", slurm.account);
+    text("slurm.partition", slurm.partition);
+    text("slurm.image", slurm.image);
+    text("slurm.gpu_request", slurm.gpu_request, gpu_request);
+    text("slurm.mpi", slurm.mpi);
+    flag("slurm.segment", slurm.segment);
+    flag("slurm.pyxis", slurm.pyxis);
+    flag("slurm.numactl", slurm.numactl);
+    slurm.sbatch_options = texts("slurm.sbatch_options", slurm_option);
+    slurm.srun_options = texts("slurm.srun_options", slurm_option);
     const Node* table = top_.find("slurm");
     const Node* image = table == nullptr ? nullptr : table->find("image");
     if (slurm.pyxis && image == nullptr && top_.find("image") == nullptr)
@@ -145,29 +194,31 @@ class SiteReader {
   void read_kubernetes() {
     auto& kubernetes = site_.kubernetes;
     fields_.find("kubernetes", Kind::table);
-    fields_.text("kubernetes.namespace", kubernetes.name_space, kubernetes_name);
-    fields_.text("kubernetes.queue", kubernetes.queue, kubernetes_name);
-    fields_.text("kubernetes.segment_topology", kubernetes.segment_topology);
-    fields_.flag("kubernetes.compute_domain", kubernetes.compute_domain);
-    fields_.text("kubernetes.secrets_from", kubernetes.secrets_from, kubernetes_name);
-    fields_.text("kubernetes.torchrun", kubernetes.torchrun, program);
-    kubernetes.claims = to_mounts(fields_.texts("kubernetes.claims", claim));
-    for (const Node* label : fields_.scalars("kubernetes.node_selector"))
+    text("kubernetes.namespace", kubernetes.name_space, kubernetes_name);
+    text("kubernetes.queue", kubernetes.queue, kubernetes_name);
+    text("kubernetes.segment_topology", kubernetes.segment_topology);
+    flag("kubernetes.compute_domain", kubernetes.compute_domain);
+    text("kubernetes.secrets_from", kubernetes.secrets_from, kubernetes_name);
+    text("kubernetes.torchrun", kubernetes.torchrun, program);
+    kubernetes.claims = to_mounts(texts("kubernetes.claims", claim));
+    for (const Node* label : scalars("kubernetes.node_selector"))
       kubernetes.node_selector.emplace(label->key, python_text(label->value));
-    for (const Node* resource : fields_.scalars("kubernetes.resources"))
+    for (const Node* resource : scalars("kubernetes.resources"))
       kubernetes.resources.emplace(resource->key, python_text(resource->value));
   }
 
   void read_container() {
-    fields_.text("image", site_.image);
-    fields_.text("workdir", site_.workdir, absolute_path);
-    fields_.text("python", site_.python, program);
-    fields_.text("bridge_dir", site_.bridge_dir, absolute_path);
+    text("image", site_.image);
+    text("workdir", site_.workdir, absolute_path);
+    text("python", site_.python, program);
+    text("bridge", site_.bridge);
+    if (!site_.bridge.empty()) site_.bridge_position = top_.find("bridge")->origin.position();
+    text("bridge_dir", site_.bridge_dir, absolute_path);
     std::string time;
-    fields_.text("time", time, time_limit);
+    text("time", time, time_limit);
     site_.seconds = seconds_in(time);
-    site_.droppable_keys = fields_.texts("droppable_keys");
-    site_.mounts = to_mounts(fields_.texts("mounts", [&](std::string_view text) -> Verdict {
+    site_.droppable_keys = texts("droppable_keys");
+    site_.mounts = to_mounts(texts("mounts", [&](std::string_view text) -> Verdict {
       // Pyxis splits its list at commas, and writes each mount as a line of an fstab.
       if (site_.slurm.pyxis && text.find_first_of(", \\") != std::string_view::npos)
         return Problem{"holds a comma, space or backslash, which Pyxis cannot carry", "mount a link to that folder"};
@@ -194,9 +245,9 @@ class SiteReader {
   }
 
   void read_variables() {
-    for (const Node* variable : fields_.scalars(environment_section)) {
+    for (const Node* variable : scalars(environment_section)) {
       const std::string value = python_text(variable->value);
-      if (schema.secrets.holds_secret(variable->key, variable->value) || is_forwarded(variable->key)) {
+      if (secrets_.holds_secret(variable->key, variable->value) || is_forwarded(variable->key)) {
         const Problem problem = written_secret(variable->key, variable->key);
         errors_.add({.message = problem.message, .position = variable->key_origin.position(), .help = {problem.help}});
       } else if (const Verdict problem = variable_problem(variable->key, value)) {
@@ -207,53 +258,51 @@ class SiteReader {
   }
 
   Origin file_;
+  const Secrets& secrets_;
   const Node& top_;
   Site::State& site_;
   Diagnostics errors_;
-  SiteFields fields_;
+  Fields fields_;
 };
 
 [[noreturn]] void fail_unknown_site(const Roots& roots, std::string_view name) {
   std::vector<std::string> sites;
   for (const auto& root : roots.list) {
     for (const std::string_view each : root->names()) {
-      if (root->find(each).empty()) sites.push_back(fmt::format("`{}`", each));
+      if (root->find(each).empty()) sites.push_back(formatted("`{}`", each));
     }
   }
-  fail({}, fmt::format("no site is named `{}`", shorten(name)),
+  fail({}, formatted("no site is named `{}`", shorten(name)),
        "give the path of a .toml file" + (sites.empty() ? "" : ", or " + list_in_words(sites, "or")));
 }
 
 }  // namespace
 
-Site Site::parse(std::string text, std::string path) {
-  Source source{std::move(path), std::move(text), &schema.secrets};
+Site::State read_site(Source source) {
   prepare_text(source);
   Arena arena;
   const Node top = parse_toml(source, arena, arena);
-  auto state = std::make_shared<State>(State{.path = source.path});
-  SiteReader(source, top, *state).read();
-  return Site(std::move(state));
+  Site::State site{.path = source.path};
+  SiteReader(source, top, site).read();
+  return site;
 }
 
-const std::string& Site::path() const { return state_->path; }
-
-Site open_site(std::span<const Document* const> files) {
+Site::State read_site(std::span<const Document* const> files) {
   const Document& file = *files[0];
   if (files.size() > 1)
-    throw Error(fmt::format("`{}` has this name too, in the same root", files[1]->source.path), {file.source.path});
+    throw Error(formatted("`{}` has this name too, in the same root", files[1]->source.path), {file.source.path});
   if (file.source.text.empty() && !file.errors.empty()) throw Error(file.errors);
-  return Site::parse(file.source.text, file.source.path);
+  return read_site(file.source);
 }
 
-Site Site::open(const Catalog& catalog, std::string_view site) {
-  if (site.find('/') != std::string_view::npos || lower(site).ends_with(".toml"))
-    return parse(read_file(std::string(site)), std::string(site));
-  const std::shared_ptr<const Roots> roots = catalog.snapshot()->roots;
-  for (const auto& root : roots->list) {
-    if (const auto files = root->find_sites(site); !files.empty()) return open_site(files);
+Site::State find_site(const Roots& roots, std::string_view site) {
+  const std::string path(site);
+  if (site.find('/') != std::string_view::npos || is_toml_path(site))
+    return read_site({path, read_file(path), &roots.schema->secrets});
+  for (const auto& root : roots.list) {
+    if (const auto files = root->find_sites(site); !files.empty()) return read_site(files);
   }
-  fail_unknown_site(*roots, site);
+  fail_unknown_site(roots, site);
 }
 
 }  // namespace roux

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/root.hpp"
 #include "roux/job.hpp"
 
 namespace roux {
@@ -25,6 +26,8 @@ struct Site::State {
   std::vector<Mount> mounts;
   std::string workdir;
   std::string python = "python3";
+  std::string bridge;
+  Position bridge_position;
   std::string bridge_dir = "/opt/Megatron-Bridge";
   std::int64_t seconds = 0;  ///< 0 for no limit.
   std::vector<std::string> secrets;
@@ -57,9 +60,13 @@ struct Site::State {
   } kubernetes;
 };
 
-struct Document;
+// Each throws roux::Error with all of the file's mistakes.
 
-/// From the files of one name in one root. Throws roux::Error if there are several.
-Site open_site(std::span<const Document* const> files);
+/// The source has its `secrets`.
+Site::State read_site(Source source);
+/// From the files of one name in one root, of which there must be one.
+Site::State read_site(std::span<const Document* const> files);
+/// By path, or by name in the roots.
+Site::State find_site(const Roots& roots, std::string_view site);
 
 }  // namespace roux

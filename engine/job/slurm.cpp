@@ -1,5 +1,4 @@
 // A job as an sbatch script.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -18,7 +17,7 @@ std::string bash_word(std::string_view text) {
   std::string word = "$'";
   for (const char c : text) {
     if (c == '\\' || c == '\'') word += '\\';
-    word += c == '\n' ? "\\n" : is_control(c) ? fmt::format("\\x{:02x}", static_cast<int>(c)) : std::string(1, c);
+    word += c == '\n' ? "\\n" : is_control(c) ? formatted("\\x{:02x}", static_cast<int>(c)) : std::string(1, c);
   }
   return word + '\'';
 }
@@ -36,20 +35,20 @@ std::string directive(std::string_view option) {
     escaped += value[i];
   }
   const bool plain = value.empty() || shell_word(escaped) == escaped;
-  return fmt::format("#SBATCH {0}{1}{2}{1}\n", option.substr(0, value_start), plain ? "" : "\"", escaped);
+  return formatted("#SBATCH {0}{1}{2}{1}\n", option.substr(0, value_start), plain ? "" : "\"", escaped);
 }
 
 std::string directives(const Launch& launch) {
   const auto& slurm = launch.site.slurm;
   const JobShape& shape = launch.shape;
-  std::vector<std::string> options = {"--job-name=" + launch.name, fmt::format("--nodes={}", shape.nodes),
-                                      fmt::format("--ntasks-per-node={}", shape.gpus_per_node)};
-  if (slurm.gpu_request == "gpus-per-node") options.push_back(fmt::format("--gpus-per-node={}", shape.gpus_per_node));
-  if (slurm.gpu_request == "gres") options.push_back(fmt::format("--gres=gpu:{}", shape.gpus_per_node));
-  if (slurm.segment && shape.segment > 0) options.push_back(fmt::format("--segment={}", shape.segment));
+  std::vector<std::string> options = {"--job-name=" + launch.name, formatted("--nodes={}", shape.nodes),
+                                      formatted("--ntasks-per-node={}", shape.gpus_per_node)};
+  if (slurm.gpu_request == "gpus-per-node") options.push_back(formatted("--gpus-per-node={}", shape.gpus_per_node));
+  if (slurm.gpu_request == "gres") options.push_back(formatted("--gres=gpu:{}", shape.gpus_per_node));
+  if (slurm.segment && shape.segment > 0) options.push_back(formatted("--segment={}", shape.segment));
   options.insert(options.end(), {"--mem=0", "--exclusive"});
   if (const std::int64_t seconds = launch.site.seconds; seconds > 0)
-    options.push_back(fmt::format("--time={:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60));
+    options.push_back(formatted("--time={:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60));
   if (!slurm.account.empty()) options.push_back("--account=" + slurm.account);
   if (!slurm.partition.empty()) options.push_back("--partition=" + slurm.partition);
   options.insert(options.end(), slurm.sbatch_options.begin(), slurm.sbatch_options.end());
@@ -100,7 +99,7 @@ std::vector<std::string> container_options(const Launch& launch) {
   std::vector<std::string> mounts;
   mounts.reserve(site.mounts.size());
   for (const Mount& mount : site.mounts)
-    mounts.push_back(fmt::format("{}:{}{}", mount.source, mount.target, mount.read_only ? ":ro" : ""));
+    mounts.push_back(formatted("{}:{}{}", mount.source, mount.target, mount.read_only ? ":ro" : ""));
   if (!mounts.empty()) options.push_back("--container-mounts=" + join(mounts, ","));
   if (!site.workdir.empty()) options.push_back("--container-workdir=" + site.workdir);
   std::vector<std::string> names;
@@ -130,7 +129,7 @@ std::vector<std::string> srun_options(const Launch& launch) {
 std::vector<std::string> task_command(const Launch& launch) {
   std::vector<std::string> lines;
   if (launch.site.slurm.numactl) {
-    lines.push_back(fmt::format(
+    lines.push_back(formatted(
         R"(bash -c 'exec numactl --cpunodebind=$((SLURM_LOCALID / {0})) --membind=$((SLURM_LOCALID / {0})) "$@"' bash)",
         launch.gpus_per_numa_node));
   }
@@ -154,7 +153,7 @@ std::string slurm_script(const Launch& launch) {
     if (!belongs_to_shell(name)) out << "export " << name << '=' << bash_word(value) << '\n';
   }
   for (const std::string& name : launch.site.secrets)
-    out << fmt::format("[[ -v {0} ]] || echo 'roux: warning: {0} was not exported to this job' >&2\n", name);
+    out << formatted("[[ -v {0} ]] || echo 'roux: warning: {0} was not exported to this job' >&2\n", name);
   // These keep their lines, to be read: their only control character is the line feed, and users' text starts none.
   for (const auto& [name, value] : launch.payload) out << "\nexport " << name << '=' << shell_word(value) << '\n';
   constexpr std::string_view next_line = " \\\n  ";

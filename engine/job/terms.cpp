@@ -1,22 +1,17 @@
 #include "job/terms.hpp"
 
-#include <fmt/core.h>
-
-#include "api/state.hpp"
-
 namespace roux {
 
-JobTerms::JobTerms(const Config& config)
-    : effective_(config.state().started()),
-      workspace_(arena_),
-      evaluator_(effective_.view(), &effective_, workspace_) {}
+JobTerms::JobTerms(const Effective& effective)
+    : effective_(effective), workspace_(arena_), evaluator_(effective_.view(), &effective_, workspace_) {}
 
 Value JobTerms::value(std::string_view name) {
+  const Schema& schema = effective_.schema;
   const Term* term = schema.find_term(name);
-  if (term == nullptr) throw Error(fmt::format("the schema lacks the term `{}`, which jobs need", name));
+  if (term == nullptr) throw Error(formatted("the schema lacks the term `{}`, which jobs need", name));
   const Resolved& resolved = effective_.resolved;
   const auto refuse = [&](std::string_view reason) {
-    fail(recipe_origin(resolved), fmt::format("cannot work out the job's `{}`: {}", name, reason),
+    fail(recipe_origin(resolved), formatted("cannot work out the job's `{}`: {}", name, reason),
          "`roux check` says what is wrong with the recipe");
   };
   try {
@@ -24,8 +19,8 @@ Value JobTerms::value(std::string_view name) {
   } catch (const Unknown& why) {
     if (why.param != no_slot) {
       const std::string_view param = schema.keys[why.param].name;
-      fail(recipe_origin(resolved), fmt::format("a job needs the param `{}`, which has no value", param),
-           fmt::format("add --param {}=VALUE{}", param, why.param == schema.gpu_count ? "" : ", or a hardware layer"));
+      fail(recipe_origin(resolved), formatted("a job needs the param `{}`, which has no value", param),
+           formatted("add --param {}=VALUE{}", param, why.param == schema.gpu_count ? "" : ", or a hardware layer"));
     }
     refuse("Bridge's start-up would fail on this config");
   } catch (const FormulaError& error) {

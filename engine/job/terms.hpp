@@ -5,14 +5,13 @@
 #include <string_view>
 
 #include "check/effective.hpp"
-#include "roux/config.hpp"
 
 namespace roux {
 
 /// Reads the terms of schema/terms/job.toml from a config as start-up leaves it. Failures are thrown as roux::Error.
 class JobTerms {
  public:
-  explicit JobTerms(const Config& config);
+  explicit JobTerms(const Effective& effective);
 
   /// The value lives as long as this and the config.
   Value value(std::string_view name);

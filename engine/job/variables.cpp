@@ -1,7 +1,5 @@
 #include "job/variables.hpp"
 
-#include <fmt/core.h>
-
 #include "core/limits.hpp"
 #include "core/text.hpp"
 
@@ -17,21 +15,21 @@ std::optional<Problem> variable_problem(std::string_view name, std::string_view 
   if (!is_identifier(name))
     return Problem{"a variable's name has only letters, digits and `_`, and starts with no digit"};
   if (name.starts_with(payload_prefix) || name == node_rank_variable)
-    return Problem{fmt::format("the name `{}` is reserved for the job's own use", shorten(name))};
+    return Problem{formatted("the name `{}` is reserved for the job's own use", shorten(name))};
   if (value.find('\0') != std::string_view::npos)
-    return Problem{fmt::format("`{}` holds a NUL character, which no environment can carry", shorten(name))};
+    return Problem{formatted("`{}` holds a NUL character, which no environment can carry", shorten(name))};
   if (name.size() + value.size() > longest_variable) {
-    return Problem{fmt::format("`{}` is longer than the {} KiB that a variable can hold", shorten(name),
-                               longest_variable / limits::kibibyte)};
+    return Problem{formatted("`{}` is longer than the {} KiB that a variable can hold", shorten(name),
+                             longest_variable / limits::kibibyte)};
   }
   return std::nullopt;
 }
 
 Problem written_secret(std::string_view key, std::string_view variable) {
-  return {fmt::format("`{}` is a secret, and a job never holds a secret's value", shorten(key)),
-          fmt::format("remove it and forward it by name: export {0} where you submit the job, and for `roux job` put "
-                      "secrets = [\"{0}\"] in the site file",
-                      shorten(variable))};
+  return {formatted("`{}` is a secret, and a job never holds a secret's value", shorten(key)),
+          formatted("remove it and forward it by name: export {0} where you submit the job, and for `roux job` put "
+                    "secrets = [\"{0}\"] in the site file",
+                    shorten(variable))};
 }
 
 }  // namespace roux

@@ -1,23 +1,46 @@
 // Takes the fingerprints of a root, and compares two sets of them.
-#include "roux/lock.hpp"
+#include "lock/lock.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <algorithm>
 
 #include "core/diagnostics.hpp"
+#include "emit/emit.hpp"
 #include "source/files.hpp"
 
 namespace roux {
 
-Lock Lock::of(const Catalog& catalog) {
+std::string config_fingerprint(View view) {
+  const std::string text = emit_json(view);
+  const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
+  return formatted("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::string job_fingerprint(View view) {
+  const Schema& schema = view.schema();
+  std::string text;
+  view.for_each_param([&](std::string_view name, Slot slot) {
+    if (slot < schema.params_end && schema.keys[slot].is(Key::headline))
+      text += formatted("{}={}\n", name, view.values[slot].json());
+  });
+  return formatted("{:016x}", XXH3_64bits(text.data(), text.size()));
+}
+
+Lock lock_of(const Snapshot& snapshot) {
   Lock lock;
   Diagnostics errors;
-  for (const FileInfo& file : catalog.recipes()) {
-    if (file.root != 0 || errors.full()) continue;
+  std::vector<bool> first_root(snapshot.roots->list.size());
+  first_root[0] = true;
+  for (const FoundFile& found : find_files(*snapshot.roots, "*", first_root)) {
+    if (!found.is_recipe() || errors.full()) continue;
     try {
-      const Config config = catalog.resolve(file.name, {.check = false, .history = false});
+      const auto config = snapshot.resolve(found, {});
+      const std::string_view name = found.file->name;
       // TOML cannot hold a name that is not UTF-8.
-      lock.fingerprints[is_utf8(file.name) ? file.name : printable(file.name)] =
-          config.fingerprint() + '-' + config.job_fingerprint();
+      lock.fingerprints[is_utf8(name) ? std::string(name) : printable(name)] =
+          config_fingerprint(as_written(*config)) + '-' + job_fingerprint(as_written(*config));
     } catch (const Error& error) {
       errors.add(error.diagnostics());
     }
@@ -25,8 +48,6 @@ Lock Lock::of(const Catalog& catalog) {
   errors.throw_if_any();
   return lock;
 }
-
-std::string Lock::path_for(const Catalog& catalog) { return join_path(catalog.roots().front(), "roux.lock"); }
 
 bool Lock::covers_jobs() const {
   return std::ranges::all_of(fingerprints,

@@ -1,5 +1,4 @@
 // The text of a lock file.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -69,7 +68,7 @@ class LockParser {
     } else if (!has_form(node.value, form_)) {
       refuse_line();
     } else if (!lock_.fingerprints.emplace(node.key, node.value.as_text()).second) {
-      refuse(fmt::format("`{}` is locked twice", shorten(node.key)));
+      refuse(formatted("`{}` is locked twice", shorten(node.key)));
     }
   }
 
@@ -87,13 +86,13 @@ class LockParser {
   }
 
   [[noreturn]] void refuse_line() const {
-    if (expected_ == Expected::version) refuse(fmt::format("a lock file starts with `version = {}`", format_version));
+    if (expected_ == Expected::version) refuse(formatted("a lock file starts with `version = {}`", format_version));
     if (expected_ == Expected::header) refuse("expected `[recipes]` after the version");
-    refuse(fmt::format("expected `NAME = \"FINGERPRINT\"`, in the form {}", form_));
+    refuse(formatted("expected `NAME = \"FINGERPRINT\"`, in the form {}", form_));
   }
 
   [[noreturn]] void refuse_version(std::int64_t found) const {
-    fail(line_, fmt::format("the lock file has format version {}, and this roux reads up to {}", found, format_version),
+    fail(line_, formatted("the lock file has format version {}, and this roux reads up to {}", found, format_version),
          "use a newer roux");
   }
 
@@ -124,14 +123,13 @@ Lock Lock::parse(std::string text, std::string path) {
 }
 
 std::string Lock::text() const {
-  std::string out = fmt::format(
+  std::string out = formatted(
       "# The fingerprint of each recipe's config and job. `roux lock` writes this file; run it again after a "
       "conflict.\n"
       "version = {}\n\n[recipes]\n",
       covers_jobs() ? format_version : 1);
   // Git merges edits to two entries only if an unchanged line stands between them.
-  for (const auto& [name, fingerprint] : fingerprints)
-    out += fmt::format("\n{} = \"{}\"\n", toml_key(name), fingerprint);
+  for (const auto& [name, fingerprint] : fingerprints) out += formatted("\n{} = \"{}\"\n", toml_key(name), fingerprint);
   return out;
 }
 

@@ -1,24 +1,14 @@
 #include "reference/facts.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
 #include "core/text.hpp"
-#include "roux/reference.hpp"
 #include "schema/names.hpp"
 
 namespace roux::reference {
 
-std::vector<KeyName> key_names() {
-  std::vector<KeyName> names;
-  for (const Key& key : schema.keys.first(schema.config_end))
-    names.push_back({key.name, key.role == Key::Role::section});
-  return names;
-}
-
-std::vector<Default> defaults_of(Slot slot) {
+std::vector<Default> defaults_of(const Schema& schema, Slot slot) {
   if (slot >= schema.config_end) return {};
   const Section* section = schema.section_of(slot);
   if (section == nullptr) return {{Value::null()}};
@@ -35,61 +25,54 @@ std::vector<Default> defaults_of(Slot slot) {
   return defaults;
 }
 
-std::vector<std::string> enum_members_of(Slot slot) {
+std::vector<std::string> enum_members_of(const Schema& schema, Slot slot) {
   std::vector<std::string> members;
   for (const Enum& known : schema.enums) {
     const std::string prefix = std::string(known.name) + '.';
     const auto is_member = [&](const Default& each) {
       return each.value.is_text() && each.value.as_text().starts_with(prefix);
     };
-    if (std::ranges::none_of(defaults_of(slot), is_member)) continue;
+    if (std::ranges::none_of(defaults_of(schema, slot), is_member)) continue;
     for (const Member& member : known.members.as_table()) members.push_back(prefix + std::string(member.key));
   }
   return members;
 }
 
-Reads::Reads(std::initializer_list<Formula> formulas) {
-  for (const Formula& formula : formulas) add(formula);
-}
-
-void Reads::add(const Formula& formula) {
-  if (!formula) return;
-  for_each_name(*formula.root, [&](const Expr& name) {
-    if (name.op == Op::term) {
-      if (terms.insert(name.id).second) add(schema.terms[name.id].formula);
-    } else if (name.op == Op::slot && schema.keys[name.id].role == Key::Role::kept) {
-      add_kept(name.id);
-    } else {
-      names.insert(name_of(schema, target_of(name)));
+Reads::Reads(const Schema& schema, std::vector<Formula> left) {
+  std::set<Slot> kept;
+  const auto add_steps_that_keep = [&](Slot slot) {
+    for (const StartupStep& step : schema.startup) {
+      for (const Assignment& assignment : step.assignments) {
+        if (assignment.slot == slot) left.insert(left.end(), {step.when, assignment.formula});
+      }
     }
-  });
-}
-
-void Reads::add_kept(Slot slot) {
-  if (!kept_.insert(slot).second) return;
-  for (const StartupStep& step : schema.startup) {
-    for (const Assignment& assignment : step.assignments) {
-      if (assignment.slot != slot) continue;
-      add(step.when);
-      add(assignment.formula);
-    }
+  };
+  while (!left.empty()) {
+    const Formula formula = left.back();
+    left.pop_back();
+    if (!formula) continue;
+    for_each_name(*formula.root, [&](const Expr& name) {
+      if (name.op == Op::term) {
+        if (terms.insert(name.id).second) left.push_back(schema.terms[name.id].formula);
+      } else if (name.op != Op::slot || schema.keys[name.id].role != Key::Role::kept) {
+        names.insert(name_of(schema, target_of(name)));
+      } else if (kept.insert(name.id).second) {
+        add_steps_that_keep(name.id);
+      }
+    });
   }
 }
 
-std::string one_line(const Formula& formula) {
-  std::vector<std::string_view> lines = split(trim(formula.text), "\n");
-  std::ranges::transform(lines, lines.begin(), trim);
-  return join(lines, " ");
-}
+std::string one_line(const Formula& formula) { return on_one_line(formula.text); }
 
 std::string message_of(const Rule& rule) {
   std::string message;
   for (const MessagePart& part : rule.message)
-    message += part.formula ? fmt::format("{}{{{}}}", part.text, one_line(part.formula)) : std::string(part.text);
-  return message;
+    message += part.formula ? formatted("{}{{{}}}", part.text, one_line(part.formula)) : std::string(part.text);
+  return printable(message);
 }
 
-std::set<std::string_view> topics() {
+std::set<std::string_view> topics(const Schema& schema) {
   std::set<std::string_view> found;
   for (const Rule& rule : schema.rules) found.insert(rule.topic);
   return found;

@@ -17,29 +17,23 @@ struct Default {
 };
 
 /// Leaves out the classes that lack the key. A param has none.
-std::vector<Default> defaults_of(Slot slot);
+std::vector<Default> defaults_of(const Schema& schema, Slot slot);
 /// The members of the enum that the key's default belongs to, as dotted names.
-std::vector<std::string> enum_members_of(Slot slot);
+std::vector<std::string> enum_members_of(const Schema& schema, Slot slot);
 
 /// What some formulas read, also through terms and the values that start-up steps keep.
 struct Reads {
-  explicit Reads(std::initializer_list<Formula> formulas);
-  explicit Reads(const Rule& rule) : Reads({rule.when, rule.require}) {}
+  Reads(const Schema& schema, std::vector<Formula> left);
+  Reads(const Schema& schema, const Rule& rule) : Reads(schema, std::vector{rule.when, rule.require}) {}
 
   std::set<std::string> names;  ///< Keys, sections, variables and params.
   std::set<std::uint32_t> terms;
-
- private:
-  void add(const Formula& formula);
-  void add_kept(Slot slot);
-
-  std::set<Slot> kept_;
 };
 
 /// The rule's message, with its formulas in braces.
 std::string message_of(const Rule& rule);
 std::string one_line(const Formula& formula);
 /// The topics of the rules, sorted.
-std::set<std::string_view> topics();
+std::set<std::string_view> topics(const Schema& schema);
 
 }  // namespace roux::reference

@@ -1,7 +1,5 @@
 #include "roux/graph.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
@@ -69,7 +67,7 @@ std::string mermaid_text(std::string_view text) {
         is_alphanumeric(at) || static_cast<unsigned char>(c) > 0x7F || c == ',' ||
         (c == ' ' && !out.ends_with("direction")) ||
         ((c == '_' || c == '-' || c == '.') && at > 0 && is_alphanumeric(at - 1) && is_alphanumeric(at + 1));
-    out += plain ? std::string(1, c) : fmt::format("#{};", static_cast<int>(c));
+    out += plain ? std::string(1, c) : formatted("#{};", static_cast<int>(c));
   }
   return out;
 }
@@ -86,32 +84,31 @@ std::string label(const Drawing::Box& box, std::string (*escape)(std::string_vie
 }
 
 std::string to_mermaid(const Drawing& drawing) {
-  std::string out = fmt::format("flowchart {}\n", drawing.direction);
+  std::string out = formatted("flowchart {}\n", drawing.direction);
   std::size_t number = 0;
   for (const Drawing::Box& box : drawing.boxes)
-    out += fmt::format("  n{}[\"{}\"]:::{}\n", ++number, label(box, mermaid_text, "<br>"), box.look->name);
+    out += formatted("  n{}[\"{}\"]:::{}\n", ++number, label(box, mermaid_text, "<br>"), box.look->name);
   for (const Drawing::Arrow& arrow : drawing.arrows)
-    out += fmt::format("  n{} -->|\"{}\"| n{}\n", arrow.from + 1, arrow.relation, arrow.to + 1);
+    out += formatted("  n{} -->|\"{}\"| n{}\n", arrow.from + 1, arrow.relation, arrow.to + 1);
   for (const Look& look : {recipe_look, base_look, layer_look, inactive_look}) {
-    out += fmt::format("  classDef {} fill:{},stroke:{},color:#000000{}\n", look.name, look.fill, look.stroke,
-                       look.dashed ? ",stroke-dasharray:4" : "");
+    out += formatted("  classDef {} fill:{},stroke:{},color:#000000{}\n", look.name, look.fill, look.stroke,
+                     look.dashed ? ",stroke-dasharray:4" : "");
   }
   return out;
 }
 
 std::string to_dot(const Drawing& drawing) {
-  std::string out = fmt::format("digraph recipes {{\n  rankdir={};", drawing.direction) + R"(
+  std::string out = formatted("digraph recipes {{\n  rankdir={};", drawing.direction) + R"(
   node [shape=box, style="rounded,filled", fontname="Helvetica", fontsize=11, margin="0.16,0.06"];
   edge [fontname="Helvetica", fontsize=10, color="#6b7280"];
 )";
   std::size_t number = 0;
   for (const Drawing::Box& box : drawing.boxes) {
-    out +=
-        fmt::format("  n{} [label=\"{}\", fillcolor=\"{}\", color=\"{}\"{}];\n", ++number, label(box, dot_text, "\\n"),
-                    box.look->fill, box.look->stroke, box.look->dashed ? ", style=\"rounded,filled,dashed\"" : "");
+    out += formatted("  n{} [label=\"{}\", fillcolor=\"{}\", color=\"{}\"{}];\n", ++number, label(box, dot_text, "\\n"),
+                     box.look->fill, box.look->stroke, box.look->dashed ? ", style=\"rounded,filled,dashed\"" : "");
   }
   for (const Drawing::Arrow& arrow : drawing.arrows)
-    out += fmt::format("  n{} -> n{} [label=\"{}\"];\n", arrow.from + 1, arrow.to + 1, arrow.relation);
+    out += formatted("  n{} -> n{} [label=\"{}\"];\n", arrow.from + 1, arrow.to + 1, arrow.relation);
   return out + "}\n";
 }
 
@@ -127,7 +124,7 @@ std::string draw_graph(const Lineage& lineage, GraphFormat format) {
     const std::size_t index = drawing.boxes.size();
     std::vector<std::string> lines = wrap(shorten(step.description));
     // Mermaid would take "1." for the start of a list.
-    lines.insert(lines.begin(), fmt::format("{} · {}", index + 1, step.name));
+    lines.insert(lines.begin(), formatted("{} · {}", index + 1, step.name));
     if (!step.applied)
       lines.emplace_back(step.skipped ? "skipped, as it still stands" : "not applied, as its condition is false");
     drawing.boxes.push_back({std::move(lines), step.applied ? look_of(step.kind) : &inactive_look});

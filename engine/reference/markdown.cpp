@@ -1,9 +1,9 @@
 // The reference as one page: docs/reference.md.
-#include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "diff/render.hpp"
 #include "reference/facts.hpp"
-#include "roux/reference.hpp"
+#include "reference/reference.hpp"
 #include "schema/types.hpp"
 
 namespace roux::reference {
@@ -11,15 +11,14 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-std::string code(std::string_view text) {
-  return text.find('`') == std::string_view::npos ? fmt::format("`{}`", text) : fmt::format("`` {} ``", text);
-}
+std::string code(std::string_view text) { return markdown_code(text); }
 
 std::string code(const Formula& formula) { return formula ? code(one_line(formula)) : ""; }
 
 std::string prose(std::string_view text) {
   std::string out;
-  for (const char c : text) out.append(c == '*' || c == '<' || c == '\\' ? "\\" : "").push_back(c);
+  for (const char c : text)
+    out.append(std::string_view("*<\\[`&~").find(c) != std::string_view::npos ? "\\" : "").push_back(c);
   return out;
 }
 
@@ -31,65 +30,66 @@ std::string row(const Cells& cells) {
 
 std::string table_head(const Cells& titles) { return '\n' + row(titles) + row(Cells(titles.size(), "---")); }
 
-std::string default_cell(Slot slot) {
+std::string default_cell(const Schema& schema, Slot slot) {
   Cells lines;
-  for (const Default& each : defaults_of(slot)) {
+  for (const Default& each : defaults_of(schema, slot)) {
     lines.push_back((each.value.is_absent() ? "none" : code(each.value.json())) +
                     (each.classes.empty() ? "" : " in " + join(each.classes, ", ")));
   }
   return join(lines, "<br>");
 }
 
-std::string meaning_cell(const Key& key) {
-  std::string out = prose(key.doc);
+std::string meaning_cell(const Schema& schema, Slot slot) {
+  const Key& key = schema.keys[slot];
+  std::string out = prose(schema.details[slot].doc);
   Cells choices;
   for (const Value choice : key.choices) choices.push_back(code(choice.as_text()));
   if (!choices.empty()) out += " Choices: " + join(choices, ", ") + '.';
   for (const FlagInfo& flag : key_flags) {
-    if (key.is(flag.flag)) out += fmt::format(" *{}*", flag.name);
+    if (key.is(flag.flag)) out += formatted(" *{}*", flag.name);
   }
   return out;
 }
 
-std::string key_row(Slot slot) {
+std::string key_row(const Schema& schema, Slot slot) {
   const Key& key = schema.keys[slot];
-  return row({code(key.leaf()), describe(key.type), default_cell(slot), meaning_cell(key)});
+  return row({code(key.leaf()), describe(key.type), default_cell(schema, slot), meaning_cell(schema, slot)});
 }
 
-std::string keys_part() {
+std::string keys_part(const Schema& schema) {
   const std::string head = table_head({"Key", "Type", "Default", "Meaning"});
   std::string out = "\n## Keys\n\nWhere a default names classes, only those classes have the key.\n";
   out += table_head({"Mark", "Meaning"});
-  for (const FlagInfo& flag : key_flags) out += row({fmt::format("*{}*", flag.name), std::string(flag.meaning)});
+  for (const FlagInfo& flag : key_flags) out += row({formatted("*{}*", flag.name), std::string(flag.meaning)});
   std::string outside;
-  for_each_top([&](Slot slot, const Section* section) {
+  schema.for_each_top([&](Slot slot, const Section* section) {
     if (section == nullptr) {
-      outside += key_row(slot);
+      outside += key_row(schema, slot);
       return;
     }
-    out += fmt::format("\n### {}\n", section->name);
+    out += formatted("\n### {}\n", section->name);
     if (section->optional) out += "\nNull until one of its keys is written.\n";
     if (section->takes_text) out += "\nMay hold a preset's name in place of keys.\n";
     out += slot == schema.environment ? "\nAny environment variables, as text or numbers.\n" : head;
-    for (Slot key = section->first(); key < section->end; ++key) out += key_row(key);
+    for (Slot key = section->first(); key < section->end; ++key) out += key_row(schema, key);
   });
   return out + "\n### Outside the sections\n" + head + outside;
 }
 
-std::string params_part() {
+std::string params_part(const Schema& schema) {
   std::string out = "\n## Params\n" + table_head({"Param", "Type", "Meaning"});
-  for (const Key& key : schema.keys.first(schema.params_end).subspan(schema.config_end))
-    out += row({code(key.name), describe(key.type), meaning_cell(key)});
+  for (Slot slot = schema.config_end; slot < schema.params_end; ++slot)
+    out += row({code(schema.keys[slot].name), describe(schema.keys[slot].type), meaning_cell(schema, slot)});
   return out;
 }
 
-std::string terms_part() {
+std::string terms_part(const Schema& schema) {
   std::string out = "\n## Terms\n\nNames that start-up steps and rules use.\n" + table_head({"Term", "Formula"});
   for (const Term& term : schema.terms) out += row({code(term.name), code(term.formula)});
   return out;
 }
 
-std::string startup_part() {
+std::string startup_part(const Schema& schema) {
   std::string out =
       "\n## Start-up steps\n\nWhat Bridge changes before it trains, in order. `roux schema ID` shows the formulas.\n" +
       table_head({"Step", "What it does", "When", "Sets"});
@@ -102,10 +102,10 @@ std::string startup_part() {
   return out;
 }
 
-std::string rules_part() {
+std::string rules_part(const Schema& schema) {
   std::string out = "\n## Rules\n\nRules read the values after start-up.\n";
-  for (const std::string_view topic : topics()) {
-    out += fmt::format("\n### Rules: {}\n", topic) + table_head({"Rule", "When", "Requires", "Message"});
+  for (const std::string_view topic : topics(schema)) {
+    out += formatted("\n### Rules: {}\n", prose(topic)) + table_head({"Rule", "When", "Requires", "Message"});
     for (const Rule& rule : schema.rules) {
       if (rule.topic == topic)
         out += row({code(rule.id), code(rule.when), code(rule.require), prose(message_of(rule))});
@@ -116,12 +116,12 @@ std::string rules_part() {
 
 }  // namespace
 
-std::string markdown() {
+std::string markdown(const Schema& schema) {
   return "# Reference\n\n`roux schema --format markdown` generates this page from `schema/`; `roux schema NAME` shows "
          "one "
          "entry.\n\n[Keys](#keys) · [Params](#params) · [Terms](#terms) · [Start-up steps](#start-up-steps) · "
          "[Rules](#rules)\n" +
-         keys_part() + params_part() + terms_part() + startup_part() + rules_part();
+         keys_part(schema) + params_part(schema) + terms_part(schema) + startup_part(schema) + rules_part(schema);
 }
 
 }  // namespace roux::reference

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "core/json.hpp"
 #include "core/limits.hpp"
@@ -25,6 +24,7 @@ class Prefix {
 
 void check_alias(const std::shared_ptr<const Plan>& plan, const Step& target, Workspace& workspace,
                  Diagnostics& errors) {
+  const Schema& schema = plan->schema();
   const Step& alias = plan->steps[target.parent];
   Prefix before(plan, target.end, workspace);
   Prefix after(plan, alias.end, workspace);
@@ -38,8 +38,8 @@ void check_alias(const std::shared_ptr<const Plan>& plan, const Step& target, Wo
     const bool own = write != nullptr && write->step >= target.end;
     Diagnostic& error =
         errors.error(own ? write->write->origin : target.link->origin,
-                     fmt::format("an alias keeps the workload of `{}`, but `{}` changes from {} to {}",
-                                 target.document->name, schema.keys[slot].name, show(old_value), show(new_value)),
+                     formatted("an alias keeps the workload of `{}`, but `{}` changes from {} to {}",
+                               target.document->name, schema.keys[slot].name, show(old_value), show(new_value)),
                      "use `base` in place of `alias_of` for another workload");
     error.chain = chain_to(*plan, own ? write->step : target.parent);
     if (const Entry* first = before.resolved().winner(slot))
@@ -58,7 +58,7 @@ void check_aliases(const std::shared_ptr<const Plan>& plan, Diagnostics& errors)
     try {
       if (++count > limits::aliases_in_plan) {
         throw FormulaError{
-            fmt::format("the recipe goes through more than the limit of {} aliases", limits::aliases_in_plan)};
+            formatted("the recipe goes through more than the limit of {} aliases", limits::aliases_in_plan)};
       }
       if (step.parent < plan->inherited) continue;
       workspace.charge(plan->write_count * sizeof(Value));

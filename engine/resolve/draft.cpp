@@ -1,7 +1,5 @@
 #include "resolve/draft.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace roux {
@@ -60,7 +58,7 @@ void Draft::apply(Edit& edit, Path path, Workspace& workspace) {
     if (edit.action != Action::merge || !kind.is_table())
       *this = Draft(edit.action == Action::unset ? Value() : edit.given);
   } else if (kind.is_set() && !kind.is_list()) {
-    throw FormulaError{fmt::format("it is {}, not a list", describe(kind.kind())), "replace it under [overrides]"};
+    throw FormulaError{formatted("it is {}, not a list", describe(kind.kind())), "replace it under [overrides]"};
   } else if (edit.action == Action::remove && !kind.is_set()) {
     edit.missing.assign(edit.given.as_list().begin(), edit.given.as_list().end());
   } else if (edit.weighted != nullptr) {
@@ -76,13 +74,13 @@ void Draft::apply_inside(Edit& edit, Path path, Workspace& workspace) {
   const Value kind = current_kind();
   const std::string_view name = path[0];
   if (kind.is_set() && !kind.is_table() && !kind.is_list()) {
-    throw FormulaError{fmt::format("it is {}, which has no field `{}`", describe(kind.kind()), shorten(name)),
+    throw FormulaError{formatted("it is {}, which has no field `{}`", describe(kind.kind()), shorten(name)),
                        "write the whole object, as a table with `_target_`"};
   }
   if (kind.is_list()) {
     open(Form::by_index, workspace);
     const auto index = static_cast<std::size_t>(plain_integer(name).value_or(-1));
-    if (index >= items_.size()) throw FormulaError{fmt::format("the list has no item `{}`", shorten(name))};
+    if (index >= items_.size()) throw FormulaError{formatted("the list has no item `{}`", shorten(name))};
     items_[index]->apply(edit, path.subspan(1), workspace);
     if (edit.action == Action::unset && path.size() == 1) *this = Draft(finish(workspace));
     return;

@@ -1,5 +1,4 @@
 // Lists a plan's writes as entries, and collects the final values.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
@@ -17,15 +16,16 @@ constexpr std::size_t typical_formula_count = 128;
 Resolver::Resolver(Resolved& resolved, Workspace& workspace, Diagnostics& errors, bool on_own_gpus)
     : Evaluator(workspace),
       out_(resolved),
+      schema_(resolved.schema),
       errors_(errors),
       on_own_gpus_(on_own_gpus),
-      last_creator_(schema.sections.size(), no_entry) {
+      last_creator_(schema_.sections.size(), no_entry) {
   const Inputs& inputs = out_.inputs;
   const auto count = static_cast<std::uint32_t>(std::min<std::size_t>(inputs.step_count, inputs.plan->steps.size()));
   const std::span<const Write> requested = inputs.request ? inputs.request->writes : std::span<const Write>();
   out_.entries.reserve(inputs.plan->write_count + requested.size() + inputs.trial.size());
-  out_.last.reserve(schema.keys.size() + typical_named_count);
-  out_.last.assign(schema.keys.size(), no_entry);
+  out_.last.reserve(schema_.keys.size() + typical_named_count);
+  out_.last.assign(schema_.keys.size(), no_entry);
   out_.named.reserve(typical_named_count);
   out_.variables.reserve(typical_named_count);
   out_.step_start.reserve(count + 2);
@@ -52,7 +52,7 @@ void Resolver::add_step(std::span<const Write> writes, std::uint32_t step) {
   const bool omits_gpus = on_own_gpus_ && step + 1 == conditions_.size();
   for (const Write& write : writes) {
     Slot slot = write.target.slot;
-    if (omits_gpus && (slot == schema.gpu_count || write.action == Action::scale)) continue;
+    if (omits_gpus && (slot == schema_.gpu_count || write.action == Action::scale)) continue;
     if (write.target.space != Target::Space::slot) {
       auto& by_name = write.target.space == Target::Space::variable ? out_.variables : out_.params;
       slot = by_name.try_emplace(write.target.name, out_.last.size()).first->second;
@@ -68,9 +68,9 @@ void Resolver::add_step(std::span<const Write> writes, std::uint32_t step) {
       added.known = true;
       added.value = write.value;
     }
-    const Section* section = schema.section_of(slot);
+    const Section* section = schema_.section_of(slot);
     if (section != nullptr && section->optional && section->slot != slot && write.creates()) {
-      added.previous_creator = std::exchange(last_creator_[schema.keys[slot].section], index);
+      added.previous_creator = std::exchange(last_creator_[schema_.keys[slot].section], index);
     }
   }
 }
@@ -81,9 +81,9 @@ void Resolver::report_unknown_params() {
       if (out_.params.contains(read.name) || errors_.full()) continue;
       Nearest nearest(read.name);
       for (const auto& [name, slot] : out_.params) nearest.consider(name);
-      for (const Key& key : schema.keys.first(schema.params_end)) nearest.consider(key.leaf(), key.name);
+      for (const Key& key : schema_.keys.first(schema_.params_end)) nearest.consider(key.leaf(), key.name);
       const std::string help = nearest.hint();
-      report(read.origin, step, fmt::format("unknown name `{}`", shorten(read.name)),
+      report(read.origin, step, formatted("unknown name `{}`", shorten(read.name)),
              help.empty() ? "a bare name is a param or a section; text needs quotes" : help);
     }
   }
@@ -92,7 +92,7 @@ void Resolver::report_unknown_params() {
 void Resolver::finish() {
   report_unknown_params();
   decide_conditions();
-  for_each_top([&](Slot slot, const Section* section) {
+  schema_.for_each_top([&](Slot slot, const Section* section) {
     out_.values[slot] = Value::null();
     if (section != nullptr) answer([&] { finish_section(*section); });
   });
@@ -104,12 +104,12 @@ void Resolver::finish_section(const Section& section) {
   const Value state = out_.values[section.slot] = section_at(section, end());
   if (state.is_text()) {
     const EntryIndex preset = last_reset(section.slot, end(), Pending::is_cycle);
-    for (EntryIndex at = last_creator_[schema.keys[section.slot].section]; at > preset;
+    for (EntryIndex at = last_creator_[schema_.keys[section.slot].section]; at > preset;
          at = entry(at).previous_creator) {
       if (!takes_effect(at, Pending::is_cycle)) continue;
       report(entry(at).write->origin, entry(at).step,
-             fmt::format("`{}` holds the name of a preset, which has no keys to write", section.name),
-             fmt::format("apply a layer that replaces the section, or `unset` it first"))
+             formatted("`{}` holds the name of a preset, which has no keys to write", section.name),
+             formatted("apply a layer that replaces the section, or `unset` it first"))
           .notes.push_back({entry(preset).write->origin.position(), "the preset is named here"});
       return;
     }
@@ -121,13 +121,13 @@ void Resolver::finish_section(const Section& section) {
     std::vector<std::string> names;
     for (const Class& each : section.classes) names.emplace_back(each.name);
     errors_.error({&out_.plan().recipe->source},
-                  fmt::format("nothing sets `{}`, which has no default", schema.keys[section.class_slot].name),
+                  formatted("nothing sets `{}`, which has no default", schema_.keys[section.class_slot].name),
                   "build on a model's base, or set it to " + list_in_words(names, "or"));
   }
 }
 
 void Resolver::finish_slot(Slot slot) {
-  const Section* section = schema.section_of(slot);
+  const Section* section = schema_.section_of(slot);
   if (section != nullptr && section->slot == slot) return;
   const Value value = written_at(slot, out_.last[slot], end());
   if (value.is_absent()) return;
@@ -138,7 +138,7 @@ void Resolver::finish_slot(Slot slot) {
   if (of == nullptr || section->placement(*of, slot) != Placement::lacking) return;
   const Entry& write = *out_.winner(slot);
   Diagnostic& error = report(write.write->origin, write.step,
-                             fmt::format("the class {} has no key `{}`", of->name, schema.keys[slot].name));
+                             formatted("the class {} has no key `{}`", of->name, schema_.keys[slot].name));
   if (const Entry* chosen = out_.winner(section->class_slot))
     error.notes.push_back({chosen->write->origin.position(), "the class is chosen here"});
 }
@@ -163,6 +163,7 @@ std::shared_ptr<const Resolved> resolve(Inputs inputs, Diagnostics& errors) {
     if (errors.empty()) errors.error({&resolved->plan().recipe->source}, error.message);
   }
   errors.throw_if_any();
+  adapt_to_bridge(*resolved);
   return resolved;
 }
 

@@ -10,7 +10,8 @@ constexpr std::size_t typical_arena_bytes = 8192;
 
 }  // namespace
 
-Resolved::Resolved(Inputs given) : inputs(std::move(given)), arena(typical_arena_bytes) {}
+Resolved::Resolved(Inputs given)
+    : inputs(std::move(given)), schema(inputs.plan->schema()), arena(typical_arena_bytes) {}
 
 Slot Resolved::slot_of(const Target& target) const {
   if (target.space == Target::Space::slot) return target.slot;
@@ -64,6 +65,29 @@ const Entry* Resolved::winner(Slot slot, Path path) const {
   return at == no_entry ? nullptr : &entry(at);
 }
 
+std::set<std::string_view> Resolved::waivers() const {
+  std::set<std::string_view> ids;
+  for (std::uint32_t step = 0; step <= request_step(); ++step) {
+    const Document* file = step == request_step() ? inputs.request.get() : plan().steps[step].document;
+    if (file == nullptr || !applies[step]) continue;
+    for (const Mention& id : file->allowed) ids.insert(id.name);
+  }
+  return ids;
+}
+
+bool View::outputs_marked(Slot slot) const {
+  const Key& key = schema().keys[slot];
+  const Section* section = key.role == Key::Role::section ? nullptr : schema().section_of(slot);
+  const Class* of = section == nullptr ? nullptr : class_of(*section);
+  if (key.is(Key::lacked) && (of == nullptr || is_one_of(key.leaf(), of->lacks))) return false;
+  if (!key.is(Key::quiet)) return true;
+  if (section == nullptr) return values[slot].is_set();
+  if (slot == section->class_slot) return of != section->default_class;
+  const Entry* write = resolved->winner(slot);
+  return (write != nullptr && write->write->action != Action::unset) ||
+         !identical(values[slot], resolved->values[slot]);
+}
+
 Value View::get(const Target& target) const {
   const Slot slot = resolved->slot_of(target);
   return slot == no_slot ? Value() : follow(values[slot], target.path);
@@ -76,7 +100,8 @@ const Class* View::class_of(const Section& section) const {
 
 void View::for_each_param(const std::function<void(std::string_view, Slot)>& visit) const {
   std::map<std::string_view, Slot> sorted(resolved->params.begin(), resolved->params.end());
-  for (Slot slot = schema.config_end; slot < schema.params_end; ++slot) sorted.emplace(schema.keys[slot].name, slot);
+  for (Slot slot = schema().config_end; slot < schema().params_end; ++slot)
+    sorted.emplace(schema().keys[slot].name, slot);
   for (const auto& [name, slot] : sorted) {
     if (values[slot].is_set()) visit(name, slot);
   }

@@ -48,6 +48,7 @@ struct Resolved {
   explicit Resolved(Inputs given);
 
   Inputs inputs;
+  const Schema& schema;
   Arena arena;
   /// By slot: the schema's, then those of variables and of the params that files declare.
   std::vector<Value> values;
@@ -63,6 +64,8 @@ struct Resolved {
   /// By slot, and empty if there are none: values computed from a secret.
   std::vector<bool> tainted;
   Value environment;
+  /// For values that the Bridge in use could not load. No config can be written while there are any.
+  std::vector<Diagnostic> refusals;
 
   const Plan& plan() const { return *inputs.plan; }
   const Entry& entry(EntryIndex index) const { return entries[static_cast<std::size_t>(index)]; }
@@ -93,6 +96,8 @@ struct Resolved {
   /// The value as reports may show it. It lives as long as this and the value given.
   Value shown(Slot slot, Value value, Path path = {}) const;
 
+  /// The rules and lints that the request and the files that apply waive.
+  std::set<std::string_view> waivers() const;
   bool took_effect(const Entry& entry) const { return applies[entry.step] && !entry.inert; }
   /// The writes to a slot and to its section as a whole, first applied first.
   std::vector<const Entry*> history(Slot slot) const;
@@ -113,6 +118,9 @@ struct Resolved {
 std::shared_ptr<const Resolved> resolve(Inputs inputs, Diagnostics& errors);
 std::shared_ptr<const Resolved> resolve(Inputs inputs);
 
+/// Converts a class that the Bridge in use lacks, and notes the `refusals`.
+void adapt_to_bridge(Resolved& resolved);
+
 /// Adds an error for each alias in the plan that changes its target's workload.
 void check_aliases(const std::shared_ptr<const Plan>& plan, Diagnostics& errors);
 
@@ -121,6 +129,13 @@ struct View {
   const Resolved* resolved = nullptr;
   std::span<const Value> values;
 
+  const Schema& schema() const { return resolved->schema; }
+  /// Whether the output has the key: not if the config or the Bridge in use lacks it, or if it is quiet and unwritten.
+  bool outputs(Slot slot) const {
+    return !values[slot].is_absent() &&
+           ((schema().keys[slot].flags & (Key::quiet | Key::lacked)) == 0 || outputs_marked(slot));
+  }
+  bool outputs_marked(Slot slot) const;
   /// Absent if the config lacks it.
   Value get(const Target& target) const;
   /// Null if the section is null or its class is unknown.

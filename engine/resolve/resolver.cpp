@@ -1,7 +1,5 @@
 #include "resolve/resolver.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "resolve/draft.hpp"
@@ -28,7 +26,7 @@ bool Resolver::takes_effect(EntryIndex index, Pending pending) {
   if (at.write->action == Action::scale) {
     inert = !scales(index, pending);
   } else if (!at.write->creates()) {
-    const Section* section = schema.section_of(at.slot);
+    const Section* section = schema_.section_of(at.slot);
     inert = section != nullptr && section->slot != at.slot && !has_keys(section_at(*section, index));
   }
   if (inert) remember(index).inert = true;
@@ -53,7 +51,7 @@ Value Resolver::section_at(const Section& section, EntryIndex time) {
   if (given.is_set()) return given;
   // Writes that are sure come first, so that no `when` is asked for without need.
   for (const bool sure_only : {true, false}) {
-    for (EntryIndex at = last_creator_[schema.keys[section.slot].section]; at > reset;
+    for (EntryIndex at = last_creator_[schema_.keys[section.slot].section]; at > reset;
          at = entry(at).previous_creator) {
       workspace().charge(1);
       if (at >= time || (sure_only && conditions_[entry(at).step] != Progress::done)) continue;
@@ -76,8 +74,8 @@ const Class* Resolver::final_class(const Section& section) {
 }
 
 Value Resolver::default_at(Slot slot, EntryIndex time) {
-  if (slot >= schema.config_end) return {};
-  const Section* section = schema.section_of(slot);
+  if (slot >= schema_.config_end) return {};
+  const Section* section = schema_.section_of(slot);
   if (section == nullptr) return Value::null();
   const Class* of = final_class(*section);
   // A missing class is reported once, with its section.
@@ -135,25 +133,25 @@ Value Resolver::written_at(Slot slot, EntryIndex latest, EntryIndex time) {
       edit = &remember(index);
       const Write& write = *edit->write;
       Draft::Edit made{write.action, write.formula ? edit->result : write.value,
-                       is_weighted(schema, write.target) ? &schema.keys[slot].type : nullptr};
+                       is_weighted(schema_, write.target) ? &schema_.keys[slot].type : nullptr};
       draft->apply(made, write.target.path, workspace());
       if (write.action == Action::remove) edit->result = make_list(workspace().arena(), made.missing);
     }
     const Value value = draft->finish(workspace());
     workspace().weigh(value);
-    const auto problem = value.is_absent() ? std::nullopt : misfit(schema, target, value);
+    const auto problem = value.is_absent() ? std::nullopt : misfit(schema_, target, value);
     if (!problem) return value;
     report(edit->write->origin, edit->step, problem->message, problem->help);
   } catch (const FormulaError& error) {
     report(edit->write->origin, edit->step,
-           fmt::format("cannot change `{}`: {}", roux::name_of(schema, target), error.message), error.help);
+           formatted("cannot change `{}`: {}", roux::name_of(schema_, target), error.message), error.help);
   }
   throw Failed();
 }
 
 Value Resolver::value_at(Slot slot, EntryIndex latest, EntryIndex time) {
-  if (slot < schema.config_end && schema.keys[slot].role == Key::Role::section)
-    return section_at(*schema.section_of(slot), time);
+  if (slot < schema_.config_end && schema_.keys[slot].role == Key::Role::section)
+    return section_at(*schema_.section_of(slot), time);
   const Value written = written_at(slot, latest, time);
   return written.is_absent() ? default_at(slot, time) : written;
 }
@@ -185,7 +183,7 @@ Value Resolver::read(const Expr& name) {
     out_.tainted.resize(out_.values.size());
     out_.tainted[reader.slot] = true;
   }
-  if (slot == schema.gpu_count || (!follows_gpus_.empty() && follows_gpus_[slot])) {
+  if (slot == schema_.gpu_count || (!follows_gpus_.empty() && follows_gpus_[slot])) {
     follows_gpus_.resize(out_.values.size());
     follows_gpus_[reader.slot] = true;
   }

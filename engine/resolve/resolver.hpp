@@ -90,6 +90,7 @@ class Resolver : private Evaluator {
   Value read_for_condition(Slot slot, std::uint32_t step);
 
   Resolved& out_;
+  const Schema& schema_;
   Diagnostics& errors_;
   bool on_own_gpus_;
   std::vector<Progress> conditions_;

@@ -1,5 +1,4 @@
 // Runs formulas for the Resolver: once each, with cycles found and the stack kept shallow.
-#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -52,8 +51,7 @@ void Resolver::execute(Task task) {
   } catch (const FormulaError& error) {
     // Once the budget is spent, every formula fails for that one reason.
     if (!workspace().exhausted() || errors_.empty()) {
-      report(origin_of(task), task.step, fmt::format("cannot work out {}: {}", name_of(task), error.message),
-             error.help);
+      report(origin_of(task), task.step, formatted("cannot work out {}: {}", name_of(task), error.message), error.help);
     }
   } catch (const Failed&) {
     outcome = Progress::failed;
@@ -68,7 +66,7 @@ Value Resolver::compute(Entry& entry) {
   const Target& target = entry.write->target;
   const Value value = evaluate(entry.write->formula);
   workspace().weigh(value);
-  if (const auto problem = misfit(schema, target, value)) {
+  if (const auto problem = misfit(schema_, target, value)) {
     const bool may_quote_secret = out_.is_secret(entry.slot, value, target.path);
     throw may_quote_secret ? FormulaError{"the key does not take this value"}
                            : FormulaError{problem->message, problem->help};
@@ -81,19 +79,19 @@ Value Resolver::compute(Entry& entry) {
   const auto own = std::make_unique<Resolved>(out_.inputs);
   const auto resolver = std::make_unique<Resolver>(*own, workspace(), errors_, true);
   const Value size = resolver->settle(entry.slot, own->step_start[out_.plan().request_begin]);
-  Value count = resolver->settle(schema.gpu_count, resolver->end());
+  Value count = resolver->settle(schema_.gpu_count, resolver->end());
   if (size.is_absent()) throw Failed();
   // A YAML file has no count of its own, unless --param gives one. That of --gpus stands just before its scaling.
-  for (EntryIndex at = out_.last[schema.gpu_count]; at != no_entry && !count.is_set(); at = this->entry(at).previous) {
+  for (EntryIndex at = out_.last[schema_.gpu_count]; at != no_entry && !count.is_set(); at = this->entry(at).previous) {
     if (this->entry(at + 1).write->action != Action::scale) count = this->entry(at).write->value;
   }
   if (count.kind() != Kind::integer || size.kind() != Kind::integer) return size;
 
   const Value total = arithmetic(Op::multiply, size, entry.write->value, workspace());
   if (truthy(arithmetic(Op::modulo, total, count, workspace()))) {
-    throw FormulaError{fmt::format("{} on {} GPUs would be a fraction on {}", size.as_int(), count.as_int(),
-                                   entry.write->value.as_int()),
-                       fmt::format("give the size as well: --set {}=N", schema.keys[entry.slot].name)};
+    throw FormulaError{formatted("{} on {} GPUs would be a fraction on {}", size.as_int(), count.as_int(),
+                                 entry.write->value.as_int()),
+                       formatted("give the size as well: --set {}=N", schema_.keys[entry.slot].name)};
   }
   return arithmetic(Op::floor_divide, total, count, workspace());
 }
@@ -101,10 +99,9 @@ Value Resolver::compute(Entry& entry) {
 std::string Resolver::name_of(Task task) {
   if (task.entry == no_entry) {
     const Document& file = *out_.plan().steps[task.step].document;
-    return file.when ? fmt::format("the `when` of `{}`", file.name)
-                     : fmt::format("whether `{}` applies again", file.name);
+    return file.when ? formatted("the `when` of `{}`", file.name) : formatted("whether `{}` applies again", file.name);
   }
-  return fmt::format("`{}`", roux::name_of(schema, entry(task.entry).write->target));
+  return formatted("`{}`", roux::name_of(schema_, entry(task.entry).write->target));
 }
 
 Origin Resolver::origin_of(Task task) {

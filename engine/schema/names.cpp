@@ -1,7 +1,5 @@
 #include "schema/names.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/output.hpp"
@@ -13,13 +11,13 @@ namespace {
 Lookup refuse(std::string message, std::string help = {}) { return {{}, Problem{std::move(message), std::move(help)}}; }
 
 Lookup unknown(const Schema& in, Path parts) {
-  return refuse(fmt::format("unknown key `{}`", shorten(dotted(parts))), nearest_key(in, parts));
+  return refuse(formatted("unknown key `{}`", shorten(dotted(parts))), nearest_key(in, parts));
 }
 
 Lookup look_up_variable(Path parts) {
   if (parts.size() > 2 || !is_identifier(parts[1])) {
     return refuse(
-        fmt::format("`{}` is not a valid name for an environment variable", shorten(join(parts.subspan(1), "."))),
+        formatted("`{}` is not a valid name for an environment variable", shorten(join(parts.subspan(1), "."))),
         "a name has letters, digits and underscores, and does not start with a digit");
   }
   return {{Target::Space::variable, no_slot, parts[1], {}}, {}};
@@ -70,7 +68,7 @@ Lookup look_up(const Schema& in, Path parts) {
   }
   const Key& key = in.keys[slot];
   if (parts.size() > used && !key.type.has(Type::object | Type::table | Type::list)) {
-    return refuse(fmt::format("`{}` has no field `{}`", key.name, shorten(parts[used])));
+    return refuse(formatted("`{}` has no field `{}`", key.name, shorten(parts[used])));
   }
   return {{Target::Space::slot, slot, {}, parts.subspan(used)}, {}};
 }
@@ -86,9 +84,19 @@ Slot section_slot_of(const Schema& in, const Target& target) {
   return section == nullptr || section->slot == target.slot ? no_slot : section->slot;
 }
 
+Target translate(const Target& target, const Schema& from, const Schema& to) {
+  if (from.keys.data() == to.keys.data() || target.space == Target::Space::variable) return target;
+  if (target.slot >= from.config_end)
+    return param_target(to, target.slot == no_slot ? target.name : from.keys[target.slot].name);
+  const auto keys = to.keys.first(to.config_end);
+  const auto found = std::ranges::lower_bound(keys, from.keys[target.slot].name, {}, &Key::name);
+  if (found == keys.end() || found->name != from.keys[target.slot].name) return {};
+  return {.slot = static_cast<Slot>(found - keys.begin()), .path = target.path};
+}
+
 std::string name_of(const Schema& in, const Target& target) {
   switch (target.space) {
-    case Target::Space::variable: return fmt::format("{}.{}", environment_section, target.name);
+    case Target::Space::variable: return formatted("{}.{}", environment_section, target.name);
     case Target::Space::param: return std::string(target.name);
     default: return std::string(in.keys[target.slot].name) + (target.path.empty() ? "" : "." + dotted(target.path));
   }

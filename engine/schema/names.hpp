@@ -36,8 +36,8 @@ struct Lookup {
 Lookup look_up(const Schema& in, Path parts);
 /// A param of the schema, or else one by that name.
 Target param_target(const Schema& in, std::string_view name);
-inline bool is_section(const Target& target) {
-  return target.slot < schema.config_end && schema.keys[target.slot].role == Key::Role::section;
+inline bool is_section(const Schema& in, const Target& target) {
+  return target.slot < in.config_end && in.keys[target.slot].role == Key::Role::section;
 }
 /// The slot of the section that holds the target; no_slot if none does, or it is a section itself.
 Slot section_slot_of(const Schema& in, const Target& target);
@@ -45,6 +45,9 @@ Slot section_slot_of(const Schema& in, const Target& target);
 inline std::pair<Slot, std::string_view> identity_of(const Schema& in, const Target& target) {
   return {target.space == Target::Space::variable ? in.environment : target.slot, target.name};
 }
+
+/// The target of the same name in another schema. It has no slot and no name if there is none.
+Target translate(const Target& target, const Schema& from, const Schema& to);
 
 /// The name as users write it.
 std::string name_of(const Schema& in, const Target& target);

@@ -33,6 +33,11 @@ Slot Schema::find_key(const Section& section, std::string_view leaf) const {
 
 Slot Schema::find_param(std::string_view name) const { return search(keys, config_end, params_end, name, &Key::name); }
 
+const ObjectClass* Schema::find_object(Value wanted) const {
+  const auto found = std::ranges::find(objects, wanted.is_text() ? wanted.as_text() : "", &ObjectClass::target);
+  return found == objects.end() ? nullptr : &*found;
+}
+
 const Term* Schema::find_term(std::string_view name) const {
   const auto found = std::ranges::find(terms, name, &Term::name);
   return found == terms.end() ? nullptr : &*found;

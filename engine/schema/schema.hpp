@@ -6,14 +6,15 @@
 #include <span>
 #include <string_view>
 
+#include "core/origin.hpp"
 #include "core/secrets.hpp"
 #include "formula/formula.hpp"
 #include "roux/value.hpp"
 
-// What schema/ declares, as plain data. The build turns it into constants, so a process starts with it ready.
+// What schema files declare, as plain data. The build turns schema/ into constants, so a process starts with it ready.
 namespace roux {
 
-/// The index of a key, section or param in `Schema::keys`, and of its value in a config.
+/// The index of a key, section or param in `Schema::keys`, and of its value in a config. It holds for one schema only.
 using Slot = std::uint32_t;
 constexpr Slot no_slot = std::numeric_limits<Slot>::max();
 
@@ -53,6 +54,9 @@ struct Key {
     opaque = 128,
     weighted = 256,
     transient = 512,
+    quiet = 1024,
+    /// By the Bridge in use, in some class. The loader sets it.
+    lacked = 2048,
   };
   static constexpr std::uint8_t no_section = 255;
 
@@ -63,15 +67,59 @@ struct Key {
   std::uint8_t section = no_section;  ///< The one that it is in, or is.
   std::uint8_t leaf_start = 0;
   std::span<const Value> choices;
-  std::string_view doc;
-  Formula actual;  ///< For a param that describes a layer: what the config itself says, or null if it cannot tell.
 
   constexpr bool is(Flag flag) const { return (flags & flag) != 0; }
   constexpr std::string_view leaf() const { return name.substr(leaf_start); }
 };
 
+/// What resolving a recipe does not need of a key, kept apart so that a start touches less memory.
+struct KeyDetails {
+  std::string_view doc;
+  std::string_view group;
+  Value default_value;
+  Texts former_names;
+  Texts retired_choices;
+  Formula actual;  ///< For a param that describes a layer: what the config itself says, or null if it cannot tell.
+};
+
+struct FlagInfo {
+  Key::Flag flag;
+  std::string_view name;
+  std::string_view meaning;
+};
+
+/// The flags that a schema file may set.
+constexpr auto key_flags = std::to_array<FlagInfo>({
+    {Key::sparse, "sparse", "absent unless it is written"},
+    {Key::quiet, "quiet", "it reads as its default, and is left out of the output unless it is written"},
+    {Key::workload, "workload", "an alias may not change it"},
+    {Key::headline, "headline", "it changes the job, so a diff shows it first"},
+    {Key::secret, "secret", "reports mask it"},
+    {Key::filled, "filled", "start-up fills it in with a value that roux cannot compute"},
+    {Key::layout, "layout", "a pipeline layout, compared by meaning"},
+    {Key::describes, "describes", "it describes a layer, so a request cannot set it"},
+    {Key::opaque, "opaque", "Bridge's runner keeps the object that it holds, whatever an override says"},
+    {Key::weighted, "weighted", "data paths with weights, which `append` and `remove` keep together"},
+    {Key::transient, "transient", "Bridge writes it but cannot load it, so it is not read from a YAML file"},
+});
+
+struct Assignment {
+  Slot slot = no_slot;
+  Formula formula;
+  Slot governor = no_slot;
+};
+
 /// Where a class has a key in Bridge's YAML.
 enum class Placement : char { lacking = '-', direct = 'd', nested = 'n' };
+
+/// What a class's placements and defaults are made from, each time that a schema is extended.
+struct ClassDeclaration {
+  Texts groups;
+  Texts nested_groups;
+  Texts keys;
+  Texts without;
+  Value defaults;
+};
 
 struct Class {
   std::string_view name;
@@ -80,6 +128,14 @@ struct Class {
   std::string_view nested_target;
   std::span<const Value> defaults;  ///< For each key of the section; absent if it is sparse or lacking.
   std::string_view placements;      ///< A Placement for each key of the section.
+  ClassDeclaration declared;
+  Texts former_targets;
+
+  // How the Bridge in use differs.
+  Texts lacks;
+  bool missing = false;
+  std::string_view becomes;
+  std::span<const Assignment> conversions;
 };
 
 struct Section {
@@ -99,25 +155,6 @@ struct Section {
   const Class* class_named(Value name) const;
 };
 
-struct FlagInfo {
-  Key::Flag flag;
-  std::string_view name;
-  std::string_view meaning;
-};
-
-constexpr auto key_flags = std::to_array<FlagInfo>({
-    {Key::sparse, "sparse", "absent unless it is written"},
-    {Key::workload, "workload", "an alias may not change it"},
-    {Key::headline, "headline", "it changes the job, so a diff shows it first"},
-    {Key::secret, "secret", "reports mask it"},
-    {Key::filled, "filled", "start-up fills it in with a value that roux cannot compute"},
-    {Key::layout, "layout", "a pipeline layout, compared by meaning"},
-    {Key::describes, "describes", "it describes a layer, so a request cannot set it"},
-    {Key::opaque, "opaque", "Bridge's runner keeps the object that it holds, whatever an override says"},
-    {Key::weighted, "weighted", "data paths with weights, which `append` and `remove` keep together"},
-    {Key::transient, "transient", "Bridge writes it but cannot load it, so it is not read from a YAML file"},
-});
-
 struct Enum {
   std::string_view name;
   std::string_view target;
@@ -130,19 +167,18 @@ struct Field {
 };
 
 struct ObjectClass {
+  std::string_view name;
   std::string_view target;
   std::span<const Field> fields;
+  // How the Bridge in use differs.
+  Texts lacks;
+  bool missing = false;
 };
 
 struct Term {
   std::string_view name;
   Formula formula;
-};
-
-struct Assignment {
-  Slot slot = no_slot;
-  Formula formula;
-  Slot governor = no_slot;
+  std::uint32_t depth = 0;  ///< With the terms that it reads.
 };
 
 struct StartupStep {
@@ -152,6 +188,8 @@ struct StartupStep {
   std::span<const Assignment> assignments;
   bool respelling = false;
   bool report_only = false;
+  /// Declared by a root, so the types of its results are checked as it runs.
+  bool is_users = false;
 };
 
 struct MessagePart {
@@ -172,18 +210,33 @@ struct Rule {
   std::span<const MessagePart> message;
   std::span<const Fix> fixes;
   std::span<const std::uint32_t> after;  ///< Indexes of earlier rules.
+  Origin origin;                         ///< Only a root's rule has one.
+
+  /// Such a rule cannot be waived.
+  bool is_users() const { return origin.source != nullptr; }
+};
+
+/// A shipped schema file that applies under --bridge.
+struct Release {
+  std::string_view version;
+  std::string_view path;
+  std::string_view text;
+  Texts rule_ids;
 };
 
 struct Schema {
   std::string_view target;
+  /// What the name of a recipe's function in Bridge has after the recipe's name.
+  std::string_view function_suffix;
   Formula started;
-  Value integer_keys;
-  std::span<const Key> keys;  ///< Sections and keys sorted by name, then params, then kept values.
+  Value integer_keys = Value::list({});
+  std::span<const Key> keys;            ///< Sections and keys sorted by name, then params, then kept values.
+  std::span<const KeyDetails> details;  ///< For each of those but the kept values.
   Slot config_end = 0;
   Slot params_end = 0;
   Slot environment = 0;
-  Slot gpu_count = 0;  ///< The param that `--gpus` sets.
-  Slot scaled = 0;     ///< The key that it scales.
+  Slot gpu_count = no_slot;  ///< The param that `--gpus` sets.
+  Slot scaled = no_slot;     ///< The key that it scales.
   Secrets secrets;
   std::span<const Section> sections;
   std::span<const Enum> enums;
@@ -191,28 +244,30 @@ struct Schema {
   std::span<const Term> terms;
   std::span<const StartupStep> startup;
   std::span<const Rule> rules;
+  std::span<const Release> releases;
+  /// What messages call the Bridge in use. Empty if it lacks nothing.
+  std::string_view bridge;
 
   /// A section, or a key outside the sections.
   Slot find_top(std::string_view name) const;
   Slot find_key(const Section& section, std::string_view leaf) const;
   Slot find_param(std::string_view name) const;
   const Term* find_term(std::string_view name) const;
+  const ObjectClass* find_object(Value target) const;
+
   const Section* section_of(Slot slot) const {
     return slot < config_end && keys[slot].section != Key::no_section ? &sections[keys[slot].section] : nullptr;
   }
-};
 
-/// The schema that this build was made from.
-extern const Schema schema;
-
-/// Calls `visit(slot, section)` for each section, and for each key outside the sections with a null section.
-template <class Visit>
-void for_each_top(Visit visit) {
-  for (Slot slot = 0; slot < schema.config_end;) {
-    const Section* section = schema.section_of(slot);
-    visit(slot, section);
-    slot = section == nullptr ? slot + 1 : section->end;
+  /// Calls `visit(slot, section)` for each section, and for each key outside the sections with a null section.
+  template <class Visit>
+  void for_each_top(Visit visit) const {
+    for (Slot slot = 0; slot < config_end;) {
+      const Section* section = section_of(slot);
+      visit(slot, section);
+      slot = section == nullptr ? slot + 1 : section->end;
+    }
   }
-}
+};
 
 }  // namespace roux

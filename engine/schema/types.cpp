@@ -1,7 +1,5 @@
 #include "schema/types.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <vector>
@@ -57,11 +55,11 @@ class Fitter {
  private:
   std::string subject() const {
     const std::string name = name_of(in_, target_) + (fields_.empty() ? "" : "." + dotted(fields_));
-    return fmt::format("{}`{}`", in_list_ ? "an item of " : "", name);
+    return formatted("{}`{}`", in_list_ ? "an item of " : "", name);
   }
 
   Problem wrong_kind(Type type, Value value) const {
-    Problem problem{fmt::format("{} takes {}, not {}", subject(), describe(type), describe(value.kind())), {}};
+    Problem problem{formatted("{} takes {}, not {}", subject(), describe(type), describe(value.kind())), {}};
     if (value.is_text() && type.has(Type::integer | Type::real) && parse_float(value.as_text())) {
       problem.help =
           "write the number without quotes; in YAML a float needs a dot and a signed exponent, as in 1.0e-04";
@@ -80,8 +78,8 @@ class Fitter {
     if (known == nullptr || !known->members[last_part(name)].is_absent()) return std::nullopt;
     Nearest nearest(last_part(name));
     for (const Member& member : known->members.as_table())
-      nearest.consider(member.key, fmt::format("{}.{}", known->name, member.key));
-    return Problem{fmt::format("`{}` has no member `{}`", known->name, shorten(last_part(name))), nearest.hint()};
+      nearest.consider(member.key, formatted("{}.{}", known->name, member.key));
+    return Problem{formatted("`{}` has no member `{}`", known->name, shorten(last_part(name))), nearest.hint()};
   }
 
   std::optional<Problem> check_choice(std::span<const Value> choices, Value value) const {
@@ -92,14 +90,13 @@ class Fitter {
       nearest.consider(choice.as_text());
       names.push_back(show(choice));
     }
-    return Problem{fmt::format("{} takes {}, not {}", subject(), list_in_words(names, "or"), show(value)),
+    return Problem{formatted("{} takes {}, not {}", subject(), list_in_words(names, "or"), show(value)),
                    nearest.hint()};
   }
 
   std::optional<Problem> check_fields(Value table) {
-    const Value target = table[target_key];
-    const auto known = std::ranges::find(in_.objects, target.is_text() ? target.as_text() : "", &ObjectClass::target);
-    if (known == in_.objects.end()) return std::nullopt;
+    const ObjectClass* known = in_.find_object(table[target_key]);
+    if (known == nullptr) return std::nullopt;
     for (const auto& [name, value] : table.as_table()) {
       if (name.starts_with('_') && name.ends_with('_')) continue;
       const auto field = std::ranges::find(known->fields, name, &Field::name);
@@ -107,7 +104,7 @@ class Fitter {
         Nearest nearest(name);
         for (const Field& each : known->fields) nearest.consider(each.name);
         return Problem{
-            fmt::format("{} is a {}, which has no field `{}`", subject(), last_part(known->target), shorten(name)),
+            formatted("{} is a {}, which has no field `{}`", subject(), last_part(known->target), shorten(name)),
             nearest.hint()};
       }
       fields_.push_back(name);
@@ -160,7 +157,7 @@ Type type_of(const Schema& in, const Target& target) {
 std::optional<Problem> misfit(const Schema& in, const Target& target, Value value) {
   if (target.space == Target::Space::variable && value.is_text() &&
       value.as_text().find('\0') != std::string_view::npos) {
-    return Problem{fmt::format("`{}` holds a NUL character, which no environment can carry", name_of(in, target)), {}};
+    return Problem{formatted("`{}` holds a NUL character, which no environment can carry", name_of(in, target)), {}};
   }
   const bool whole_key = target.space == Target::Space::slot && target.path.empty();
   return Fitter(in, target)
@@ -177,7 +174,7 @@ Value from_bridge_spelling(const Schema& in, Type type, Value value, Arena& aren
   Value name = target;
   const auto known = std::ranges::find(in.enums, target.as_text(), &Enum::target);
   if (known != in.enums.end() && value["_name_"].is_text()) {
-    name = make_text(arena, fmt::format("{}.{}", known->name, value["_name_"].as_text()));
+    name = make_text(arena, formatted("{}.{}", known->name, value["_name_"].as_text()));
   }
   // Only where nothing is lost on the way back.
   return identical(to_bridge_spelling(in, type, name, arena), value) ? name : value;

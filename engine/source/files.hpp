@@ -1,42 +1,55 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/limits.hpp"
 #include "core/origin.hpp"
+#include "roux/catalog.hpp"
+#include "source/paths.hpp"
 
-// The engine's only access to the disk. Failures are thrown as roux::Error.
 namespace roux {
 
-/// The bytes of a regular file, as they were at one moment.
-std::string read_file(const std::string& path, std::size_t most_bytes = limits::file_bytes);
+/// Where files come from: the disk, memory or a git revision. Any thread may ask. Failures are thrown as roux::Error.
+class Files {
+ public:
+  enum class EntryType : std::uint8_t { file, folder, link };
+  using Visit = std::function<void(std::string_view name, EntryType type)>;
 
+  Files() = default;
+  Files(const Files&) = delete;
+  Files& operator=(const Files&) = delete;
+  virtual ~Files() = default;
+
+  /// In any order.
+  virtual void list(const std::string& folder, const Visit& visit) const = 0;
+  /// The bytes of a regular file, as they were at one moment.
+  virtual std::string read(const std::string& path, std::size_t most_bytes) const = 0;
+  /// These two follow links.
+  virtual bool is_folder(const std::string& path) const = 0;
+  /// The same for two ways to one file or folder; empty if there is none. On the disk it is the absolute path.
+  virtual std::string identity(const std::string& path) const = 0;
+};
+
+const std::shared_ptr<const Files>& disk();
+/// The files' paths are relative to `top`.
+std::shared_ptr<const Files> files_in_memory(const std::string& top, const std::vector<FileText>& files);
+/// What git has in the folder at a revision, under paths that start with `top`. It reads objects only, so the working
+/// tree and the index stay as they are.
+std::shared_ptr<const Files> files_at_revision(const std::string& top, const std::string& folder,
+                                               const std::string& revision);
+
+// For a path that a user typed.
+inline std::string read_file(const std::string& path, std::size_t most_bytes = limits::file_bytes) {
+  return disk()->read(path, most_bytes);
+}
+inline std::string real_path(const std::string& path) { return disk()->identity(path); }
+inline bool is_folder(const std::string& path) { return disk()->is_folder(path); }
+
+void refuse_if_larger(std::size_t bytes, std::size_t most_bytes, const std::string& path);
 /// Drops a byte-order mark, and refuses text that is too large or not UTF-8.
 void prepare_text(Source& source, std::size_t most_bytes = limits::file_bytes);
-
-class Listings;
-using FoundFile = std::function<void(const std::string& folder, std::string_view name)>;
-
-/// Calls `found` for each `*.toml` in the folder, leaving out hidden files and folders.
-/// Links are followed, and each folder is visited once.
-void find_toml_files(const std::string& folder, bool recursive, const FoundFile& found,
-                     const Listings* known = nullptr);
-/// What `Listings` reads, for the folder and all below it. It adds their paths to `folders`.
-std::string record_listings(const std::string& folder, std::vector<std::string>& folders);
-
-/// Absolute and without links; empty if there is no such file.
-std::string real_path(const std::string& path);
-bool is_folder(const std::string& path);
-
-std::string join_path(std::string_view folder, std::string_view name);
-/// "." for a bare name.
-std::string_view folder_of(std::string_view path);
-/// In any case of letters, as in `.TOML`.
-bool has_extension(std::string_view path, std::string_view extension);
-/// The file's name without its last extension.
-std::string_view stem_of(std::string_view path);
 
 }  // namespace roux

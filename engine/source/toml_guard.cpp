@@ -1,7 +1,5 @@
 #include "source/toml_guard.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <vector>
 
@@ -92,7 +90,7 @@ class Guard {
 
   void add_key() {
     if (++keys_ > limits::keys_in_file) {
-      refuse(fmt::format("the file has more than the limit of {} keys and key parts", limits::keys_in_file));
+      refuse(formatted("the file has more than the limit of {} keys and key parts", limits::keys_in_file));
     }
     deepen();
   }
@@ -102,7 +100,7 @@ class Guard {
   }
 
   [[noreturn]] void refuse_depth() const {
-    refuse(fmt::format("keys and values nest deeper than the limit of {}", limits::nesting));
+    refuse(formatted("keys and values nest deeper than the limit of {}", limits::nesting));
   }
 
   [[noreturn]] void refuse_character() const {

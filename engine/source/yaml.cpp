@@ -1,6 +1,5 @@
 #include "source/yaml.hpp"
 
-#include <fmt/core.h>
 #include <yaml.h>
 
 #include <map>
@@ -62,7 +61,7 @@ class Reader {
   /// libyaml takes time quadratic in their number.
   void refuse_many_directives() const {
     if (split(source_.text, "%TAG").size() > limits::yaml_anchors) {
-      fail({&source_}, fmt::format("the file has more than the limit of {} %TAG directives", limits::yaml_anchors));
+      fail({&source_}, formatted("the file has more than the limit of {} %TAG directives", limits::yaml_anchors));
     }
   }
 
@@ -77,7 +76,7 @@ class Reader {
     if (parser_.problem == nullptr) throw std::bad_alloc();
     const Origin origin =
         parser_.error == YAML_READER_ERROR ? origin_at(source_, parser_.problem_offset) : at(parser_.problem_mark);
-    Diagnostic diagnostic = make_diagnostic(origin, fmt::format("invalid YAML: {}", parser_.problem));
+    Diagnostic diagnostic = make_diagnostic(origin, formatted("invalid YAML: {}", parser_.problem));
     if (diagnostic.source_line.find('\t') < diagnostic.source_line.find_first_not_of(" \t")) {
       diagnostic.help.emplace_back("YAML is indented with spaces, never tabs");
     }
@@ -93,10 +92,10 @@ class Reader {
     total_.bytes += extent.bytes;
     total_.depth = std::max(total_.depth, extent.depth);
     if (extent.depth > limits::nesting)
-      fail(here(), fmt::format("values nest deeper than the limit of {}", limits::nesting));
+      fail(here(), formatted("values nest deeper than the limit of {}", limits::nesting));
     if (total_.nodes > limits::yaml_nodes || total_.bytes > limits::value_bytes) {
-      fail(here(), fmt::format("with its aliases expanded, the file is past the limit of {} values or {} MiB",
-                               limits::yaml_nodes, limits::value_bytes / limits::mebibyte));
+      fail(here(), formatted("with its aliases expanded, the file is past the limit of {} values or {} MiB",
+                             limits::yaml_nodes, limits::value_bytes / limits::mebibyte));
     }
   }
 
@@ -130,7 +129,7 @@ class Reader {
   std::string_view keep_anchor(const yaml_char_t* anchor) {
     if (anchor == nullptr) return {};
     if (anchors_.size() >= limits::yaml_anchors) {
-      fail(here(), fmt::format("the file has more than the limit of {} anchors", limits::yaml_anchors));
+      fail(here(), formatted("the file has more than the limit of {} anchors", limits::yaml_anchors));
     }
     return arena_.text(view(anchor));
   }
@@ -151,7 +150,7 @@ class Reader {
     std::string_view tag = view(given);
     if (tag.starts_with(standard)) tag.remove_prefix(standard.size());
     if (std::ranges::find(known, tag) == known.end()) {
-      fail(here(), fmt::format("the YAML tag `{}` is not plain data, and roux runs no Python", shorten(tag)));
+      fail(here(), formatted("the YAML tag `{}` is not plain data, and roux runs no Python", shorten(tag)));
     }
     return tag;
   }
@@ -174,7 +173,7 @@ class Reader {
     const bool fits = tag.size() < 2 || (tag == "int" && value.kind() == Kind::integer) ||
                       (tag == "null" && value.is_null()) || (tag == "float" && value.kind() == Kind::real) ||
                       (tag == "bool" && value.kind() == Kind::boolean);
-    if (!fits) fail(here(), fmt::format("this value does not fit its tag `{}`", tag));
+    if (!fits) fail(here(), formatted("this value does not fit its tag `{}`", tag));
     return value;
   }
 
@@ -202,7 +201,7 @@ class Reader {
     const Value key = scalar();
     const bool is_integer = key.kind() == Kind::integer;
     if (!is_integer && !key.is_text())
-      fail(here(), fmt::format("a key must be text or an integer, and YAML reads this one as {}", describe(key.kind())),
+      fail(here(), formatted("a key must be text or an integer, and YAML reads this one as {}", describe(key.kind())),
            "put it in quotes");
     if (is_integer || plain_integer(key.as_text())) {
       if (integers.value_or(is_integer) != is_integer)
@@ -230,7 +229,7 @@ class Reader {
     std::ranges::stable_sort(members, {}, &Node::key);
     if (const auto twice = std::ranges::adjacent_find(members, {}, &Node::key); twice != members.end()) {
       Diagnostic diagnostic =
-          make_diagnostic(twice[1].key_origin, fmt::format("the key `{}` stands twice", shorten(twice->key)));
+          make_diagnostic(twice[1].key_origin, formatted("the key `{}` stands twice", shorten(twice->key)));
       diagnostic.notes.push_back({twice->key_origin.position(), "it first stands here"});
       throw Error({std::move(diagnostic)});
     }

@@ -1,4 +1,4 @@
-#include "catalog/graph.hpp"
+#include "core/graph.hpp"
 #include "support.hpp"
 
 namespace roux::testing {

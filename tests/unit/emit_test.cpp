@@ -1,4 +1,4 @@
-#include "emit/yaml.hpp"
+#include "core/yaml_text.hpp"
 #include "source/toml.hpp"
 #include "support.hpp"
 

@@ -49,6 +49,9 @@ std::vector<Option> with_request(std::vector<Option> options, const std::string&
   options.push_back({dashes + "layer", "NAME", "Apply a layer on top" + whose, many, Option::Offer::layers});
   options.push_back({dashes + "param", "NAME=VALUE", "Set a param" + whose, many});
   options.push_back({dashes + "gpus", "N", "Set the GPU count" + whose + ", and scale the global batch with it", many});
+  options.push_back(
+      {dashes + "bridge", "VERSION", "Check and write the config" + whose + " for this release of Bridge"});
+  if (whose.empty()) options.push_back({"--allow", "RULE", "Waive a shipped rule or lint", many});
   return options;
 }
 
@@ -66,6 +69,8 @@ std::vector<Setting> read_settings(const Arguments& arguments, const std::string
 Request read_request(const Arguments& arguments, const std::string& prefix, Request request) {
   const std::string dashes = "--" + prefix;
   const auto extend = [](auto& list, const auto& more) { list.insert(list.end(), more.begin(), more.end()); };
+  extend(request.allow, arguments.all(dashes + "allow"));
+  if (arguments.has(dashes + "bridge")) request.bridge = arguments.one(dashes + "bridge");
   extend(request.layers, arguments.all(dashes + "layer"));
   extend(request.params, read_settings(arguments, dashes + "param"));
   // A side's own --unset undoes what both sides set. Otherwise --unset comes first, unless it takes back a --set.

@@ -76,7 +76,7 @@ std::vector<Option> all_options(const Command& command);
 Option recipe_option(std::string name, std::string help, bool required = true);
 Option format_option(std::vector<std::string> choices);
 Option flag_option(std::string name, std::string help);
-/// Adds --set, --unset, --layer, --param and --gpus; with a prefix such as "a-", --a-set and so on.
+/// Adds --set, --unset, --layer, --param, --gpus, --bridge and --allow; with a prefix such as "a-", --a-set and so on.
 std::vector<Option> with_request(std::vector<Option> options, const std::string& prefix = "",
                                  const std::string& whose = "");
 /// Adds what those options ask for to `request`.

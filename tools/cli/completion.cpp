@@ -177,9 +177,10 @@ class Completer {
     }
   }
 
-  static Offers keys(bool for_setting, const std::string& typed) {
+  Offers keys(bool for_setting, const std::string& typed) const {
+    const Catalog catalog({.roots = roots_, .snapshot = false});
     Offers names{.kind = for_setting ? "prefixes" : "words", .typed = typed};
-    for (const reference::KeyName& key : reference::key_names()) {
+    for (const reference::KeyName& key : reference::key_names(&catalog)) {
       const char* ending = key.is_section ? "." : "=";
       names.words.insert(std::string(key.name) + (for_setting ? ending : ""));
     }

@@ -1,7 +1,6 @@
 #include "roux/impact.hpp"
 
 #include "command.hpp"
-#include "git.hpp"
 #include "io.hpp"
 
 namespace roux::cli {
@@ -9,8 +8,7 @@ namespace {
 
 Catalog earlier_state(const Catalog& now, const Arguments& arguments) {
   if (arguments.has("--before")) return now.with_first_root(arguments.one("--before"));
-  const std::string revision = arguments.one("--since");
-  return now.with_first_root(revision + ":" + now.roots()[0], toml_files_at(now.roots()[0], revision));
+  return now.at_revision(arguments.one("--since"));
 }
 
 Status run(const Arguments& arguments) {

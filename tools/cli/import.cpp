@@ -5,8 +5,9 @@ namespace roux::cli {
 namespace {
 
 Status run(const Arguments& arguments) {
-  print(open_catalog(arguments).import_yaml(arguments.one("FILE"),
-                                            {arguments.one("--base"), read_settings(arguments, "--param")}));
+  print(open_catalog(arguments).import_yaml(
+      arguments.one("FILE"),
+      {arguments.one("--base"), read_settings(arguments, "--param"), arguments.one("--bridge")}));
   return done;
 }
 
@@ -19,6 +20,7 @@ std::vector<Option> options() {
       {"--base", "RECIPE", "Build on this recipe or base, not on the nearest", Option::Takes::one,
        Option::Offer::recipes},
       {"--param", "NAME=VALUE", "What the file cannot say, such as num_gpus=64 or gpu=h100", Option::Takes::many},
+      {"--bridge", "VERSION", "Keep the keys that only this release of Bridge has"},
   };
 }
 

@@ -10,8 +10,6 @@
 #include <optional>
 #include <system_error>
 
-#include "roux/value.hpp"
-
 namespace roux::cli {
 namespace {
 
@@ -120,24 +118,6 @@ void make_folders(const std::string& path) {
   std::error_code error;
   fs::create_directories(path, error);
   expect_success(error.value(), path);
-}
-
-std::string json_text(std::string_view text) {
-  // A file's name may hold bytes that are not UTF-8, which JSON cannot.
-  return Value::text(text.find_first_of("\n\r") == std::string_view::npos ? printable(text) : std::string(text)).json();
-}
-
-std::string json_array(std::span<const std::string> items, std::size_t indent) {
-  if (items.empty()) return "[]";
-  const std::string margin = "\n" + std::string(indent + 2, ' ');
-  std::string out = "[";
-  for (const std::string& item : items) {
-    out += (&item == items.data() ? "" : ",") + margin;
-    for (const char c : std::string_view(item).substr(0, item.find_last_not_of('\n') + 1)) {
-      c == '\n' ? out += margin : out += c;
-    }
-  }
-  return out + "\n" + std::string(indent, ' ') + "]";
 }
 
 }  // namespace roux::cli

@@ -27,9 +27,4 @@ void write_file(const std::string& path, std::string_view text, const FileOption
 void check_output(const Catalog& catalog, const std::string& path, std::span<const std::string> inputs);
 void make_folders(const std::string& path);
 
-/// Text in JSON's quotes.
-std::string json_text(std::string_view text);
-/// Lays out JSON texts as the items of an array.
-std::string json_array(std::span<const std::string> items, std::size_t indent);
-
 }  // namespace roux::cli

@@ -10,13 +10,14 @@ Status run(const Arguments& arguments) {
   const Catalog& catalog = open_catalog(arguments);
   const std::string recipe = arguments.one("RECIPE");
   Request request = read_request(arguments);
+  const Site site = Site::open(catalog, arguments.one("--site"));
+  if (request.bridge.empty()) request.bridge = site.bridge();
   // A base breaks rules as a matter of course, and should be told what it is.
   request.check = false;
   check_launchable(catalog.resolve(recipe, request));
   request.check = true;
   const Config config = catalog.resolve(recipe, request);
   print_diagnostics(config.warnings());
-  const Site site = Site::open(catalog, arguments.one("--site"));
   const std::string job = make_job(config, site, job_format_named(arguments.one("--format")),
                                    {.name = arguments.one("--name"), .dry_run = arguments.has("--dry-run")});
   const std::string output = arguments.has("-o,--output") ? arguments.one("-o,--output") : "-";

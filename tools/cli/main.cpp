@@ -1,6 +1,4 @@
 // Parses the command line, runs the command, and turns its outcome into an exit status.
-#include <malloc.h>
-#include <sys/mman.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -106,19 +104,6 @@ Status dispatch(std::span<char*> words) {
   return run(**found, words.subspan(1));
 }
 
-/// Maps in one call the heap that one recipe takes, which is cheaper than a fault for each page. Only a hint.
-void map_first_heap() {
-  constexpr std::size_t page = 4096;
-  std::size_t bytes = 72 * page;
-  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs yet
-  mallopt(M_MMAP_THRESHOLD, 1 << 24);
-  mallopt(M_TRIM_THRESHOLD, 1 << 24);
-  // NOLINTEND(concurrency-mt-unsafe)
-  const std::unique_ptr<void, void (*)(void*)> block(std::malloc(bytes), std::free);
-  void* start = block.get();
-  if (std::align(page, page, start, bytes) != nullptr) madvise(start, bytes - page, MADV_POPULATE_WRITE);
-}
-
 }  // namespace
 }  // namespace roux::cli
 
@@ -127,7 +112,6 @@ int main(int argc, char** argv) {
   // A closed pipe or a file size limit is then an error of the write, which cleans up after itself.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  map_first_heap();
   try {
     return dispatch(std::span(argv, static_cast<std::size_t>(argc)).subspan(1));
   } catch (const roux::Error& error) {

@@ -4,7 +4,6 @@ cli_sources = files(
   'completion.cpp',
   'diff.cpp',
   'explain.cpp',
-  'git.cpp',
   'graph.cpp',
   'impact.cpp',
   'import.cpp',

@@ -7,12 +7,17 @@ namespace {
 
 Status run(const Arguments& arguments) {
   const std::string format = arguments.one("--format");
+  const Catalog* catalog = &open_catalog(arguments);
   if (format == "text") {
-    print(arguments.has("KEY") ? reference::entry(arguments.one("KEY")) : reference::overview());
+    print(arguments.has("KEY") ? reference::entry(arguments.one("KEY"), catalog) : reference::overview(catalog));
     return done;
   }
   if (arguments.has("KEY")) throw Error("--format " + format + " describes the whole schema, so it takes no key");
-  print(format == "markdown" ? reference::markdown() : reference::json_schema());
+  if (format == "classes") {
+    print(reference::classes());
+  } else {
+    print(format == "markdown" ? reference::markdown(catalog) : reference::json_schema(catalog));
+  }
   return done;
 }
 
@@ -20,7 +25,7 @@ std::vector<Option> options() {
   return {
       {"KEY", "", "A key, section or param, or the id of a rule or start-up step", Option::Takes::one,
        Option::Offer::keys},
-      format_option({"text", "json-schema", "markdown"}),
+      format_option({"text", "json-schema", "markdown", "classes"}),
   };
 }
 

@@ -59,14 +59,16 @@ static bool pack(const char* recipe, const roux_shape* shape, const char* yaml) 
   return done;
 }
 
-bool pack_recipe(const char* recipe, const char* const* roots, size_t root_count) {
+bool pack_recipe(const char* recipe, const char* const* roots, size_t root_count, const char* bridge) {
+  roux_request* request = roux_request_new();
   roux_catalog* catalog = NULL;
   roux_config* config = NULL;
   roux_shape* shape = NULL;
   roux_error* error = NULL;
   char* yaml = NULL;
-  const bool sound = roux_catalog_open(roots, root_count, NULL, ROUX_READ_LAZILY, &catalog, &error) == ROUX_OK &&
-                     roux_resolve(catalog, recipe, NULL, &config, &error) == ROUX_OK &&
+  const bool sound = roux_request_bridge(request, bridge) == ROUX_OK &&
+                     roux_catalog_open(roots, root_count, NULL, ROUX_READ_LAZILY, &catalog, &error) == ROUX_OK &&
+                     roux_resolve(catalog, recipe, request, &config, &error) == ROUX_OK &&
                      roux_config_launchable(config, &error) == ROUX_OK &&
                      roux_config_shape(config, &shape, &error) == ROUX_OK &&
                      roux_config_emit(config, "bridge", &yaml, &error) == ROUX_OK;
@@ -77,6 +79,7 @@ bool pack_recipe(const char* recipe, const char* const* roots, size_t root_count
   roux_shape_free(shape);
   roux_config_free(config);
   roux_catalog_free(catalog);
+  roux_request_free(request);
   return packed;
 }
 

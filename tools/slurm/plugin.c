@@ -1,4 +1,5 @@
-/* Adds --recipe to sbatch, salloc and srun. In plugstack.conf: required PATH/spank_roux.so [root=DIR]... [tmp=DIR] */
+/* Adds --recipe to sbatch, salloc and srun. In plugstack.conf: required PATH/spank_roux.so [root=DIR]... [tmp=DIR]
+ * [bridge=VERSION] */
 #include "plugin.h"
 
 #include <slurm/slurm.h>
@@ -38,8 +39,10 @@ int slurm_spank_init(spank_t spank, int count, char** arguments) {
       .cb = take_recipe,
   };
   for (int i = 0; i < count; ++i) {
-    if (value_of(arguments[i], "root=") == NULL && value_of(arguments[i], "tmp=") == NULL)
-      slurm_error("roux: ignoring `%s` in plugstack.conf; the plugin takes root=DIR and tmp=DIR", arguments[i]);
+    if (value_of(arguments[i], "root=") == NULL && value_of(arguments[i], "tmp=") == NULL &&
+        value_of(arguments[i], "bridge=") == NULL)
+      slurm_error("roux: ignoring `%s` in plugstack.conf; the plugin takes root=DIR, tmp=DIR and bridge=VERSION",
+                  arguments[i]);
   }
   const spank_context_t context = spank_context();
   if (context == S_CTX_SLURMD || context == S_CTX_JOB_SCRIPT) return ESPANK_SUCCESS;
@@ -56,11 +59,13 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char** arguments) {
 
   const char* roots[count + 1];
   size_t root_count = 0;
+  const char* bridge = "";
   for (int i = 0; i < count; ++i) {
     const char* root = value_of(arguments[i], "root=");
     if (root != NULL) roots[root_count++] = root;
+    if (value_of(arguments[i], "bridge=") != NULL) bridge = value_of(arguments[i], "bridge=");
   }
-  return pack_recipe(recipe, roots, root_count) ? ESPANK_SUCCESS : -1;
+  return pack_recipe(recipe, roots, root_count, bridge) ? ESPANK_SUCCESS : -1;
 }
 
 int slurm_spank_user_init(spank_t spank, int count, char** arguments) {

@@ -20,7 +20,7 @@ enum { ITEM_NAME_SIZE = 64, LONGEST_VARIABLE = 128 * 1024 };
 PLUGIN_PRIVATE void name_item(char name[ITEM_NAME_SIZE], const char* list, size_t index);
 
 /* In sbatch, salloc or srun, as the user. Says why, if it refuses the recipe. */
-PLUGIN_PRIVATE bool pack_recipe(const char* recipe, const char* const* roots, size_t root_count);
+PLUGIN_PRIVATE bool pack_recipe(const char* recipe, const char* const* roots, size_t root_count, const char* bridge);
 
 /* In slurmstepd, with the user's rights: sets the tasks' variables, and writes the config to a new file in `folder`. */
 PLUGIN_PRIVATE bool unpack_recipe(spank_t spank, const char* folder);

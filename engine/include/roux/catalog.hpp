@@ -10,6 +10,8 @@
 
 namespace roux {
 
+class Snapshot;
+
 struct CatalogOptions {
   /// Searched first, in order.
   std::vector<std::string> roots = {};
@@ -58,10 +60,12 @@ struct ImportOptions {
   std::string base = {};
   /// A YAML file has no params. Those that are not given here come from the base.
   std::vector<Setting> params = {};
+  /// The release of Bridge that wrote the file, if its own keys are to be kept.
+  std::string bridge = {};
 };
 
 /// The recipes of some roots. One catalogue serves any number of threads, `reload` included.
-/// Each call that fails throws roux::Error.
+/// Each call that fails throws roux::Error, and so does opening roots with a mistake in a schema file.
 class ROUX_API Catalog {
  public:
   explicit Catalog(const CatalogOptions& options = {});
@@ -77,6 +81,8 @@ class ROUX_API Catalog {
   /// The same roots, but with these files in the first, as it stood at another time.
   Catalog with_first_root(const std::string& folder) const;
   Catalog with_first_root(const std::string& label, const std::vector<FileText>& files) const;
+  /// The same roots, with the first as git has it at a revision. A `git` process serves it for as long as it lives.
+  Catalog at_revision(const std::string& revision) const;
 
   /// `recipe` is a name, Bridge's function name, or the path of a .toml or .yaml file, which is read now.
   Config resolve(std::string_view recipe, const Request& request = {}) const;
@@ -102,12 +108,11 @@ class ROUX_API Catalog {
   FileInfo file(std::string_view name) const;
 
   /// For the library's own use.
-  struct Snapshot;
+  explicit Catalog(std::shared_ptr<const Snapshot> snapshot);
   std::shared_ptr<const Snapshot> snapshot() const;
 
  private:
   struct State;
-  explicit Catalog(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;
 };
 

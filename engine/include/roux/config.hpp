@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,6 +44,13 @@ struct ROUX_API Report {
   bool bad_input() const;
   std::string json(bool strict = false) const;
 };
+
+/// `{"ok", "recipes"}`.
+ROUX_API std::string to_json(std::span<const Report> reports, bool strict);
+/// A mistake in a shared file is in the report of each recipe that uses it, and here once. Excused errors are left out.
+ROUX_API std::vector<Diagnostic> distinct_diagnostics(std::span<const Report> reports, bool strict);
+/// The recipes that failed, the rules that were skipped, and the totals.
+ROUX_API std::string summarize(std::span<const Report> reports, bool strict);
 
 /// Why a key has its value. Secrets are masked; values live as long as the Config.
 struct ROUX_API Explanation {
@@ -123,7 +131,7 @@ class ROUX_API Config {
   Value tree() const;
   Value params() const;
 
-  /// Throws roux::Error for text that the format cannot carry.
+  /// Throws roux::Error for text that the format cannot carry, and for a value that the Bridge in use lacks.
   std::string emit(Format format = Format::json) const;
   /// A hash of the config's values, as 32 hexadecimal digits.
   std::string fingerprint() const;
@@ -147,14 +155,18 @@ class ROUX_API Config {
   std::shared_ptr<const State> state_;
 };
 
-/// A formula, compiled once, that tells configs apart. It sees secrets masked.
+class Catalog;
+
+/// A formula, compiled once, that tells configs apart. It reads keys, params and the schema's terms, with secrets
+/// masked.
 class ROUX_API Filter {
  public:
-  /// Throws roux::Error if the formula is not sound.
-  explicit Filter(std::string_view formula);
+  /// With the keys and terms that the catalogue's roots add, if one is given. Throws roux::Error if the formula is not
+  /// sound.
+  explicit Filter(std::string_view formula, const Catalog* catalog = nullptr);
   /// Throws roux::Error if the formula fails on this config. A param that it lacks reads as null.
   bool matches(const Config& config) const;
-  /// The bare names that are neither sections nor the schema's params.
+  /// The bare names that are not the schema's sections, params or terms.
   std::vector<std::string> own_params() const;
 
  private:

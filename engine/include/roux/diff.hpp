@@ -25,6 +25,8 @@ struct Change {
   Position after_position;
   bool headline = false;  ///< Whether it changes the job: GPUs, parallel layout, batch or precision.
   bool by_startup = false;
+  /// A YAML file lacks a key that the other side leaves at its default, or has one that the schema lacks.
+  bool of_one_version = false;
   std::vector<Cause> causes;
   std::vector<Value> added;  ///< Of two lists, the items that only one has.
   std::vector<Value> removed;

@@ -47,6 +47,8 @@ class ROUX_API Site {
   static Site parse(std::string text, std::string path = "<site>");
 
   const std::string& path() const;
+  /// The release of Bridge that it has, for `Request::bridge`; empty if it does not say.
+  const std::string& bridge() const;
 
   /// For the library's own use.
   struct State;

@@ -78,6 +78,8 @@ ROUX_API roux_status roux_request_gpus(roux_request* request, int64_t gpus);
 ROUX_API roux_status roux_request_unset(roux_request* request, const char* key);
 /* `value` is a TOML value, `null`, or bare text for a key that takes text. It is read when the request is used. */
 ROUX_API roux_status roux_request_set(roux_request* request, const char* key, const char* value);
+ROUX_API roux_status roux_request_allow(roux_request* request, const char* rule);
+ROUX_API roux_status roux_request_bridge(roux_request* request, const char* version);
 ROUX_API roux_status roux_request_no_check(roux_request* request);
 ROUX_API void roux_request_free(roux_request* request);
 

@@ -8,6 +8,7 @@
 #include "roux/graph.hpp"
 #include "roux/impact.hpp"
 #include "roux/job.hpp"
+#include "roux/list.hpp"
 #include "roux/lock.hpp"
 #include "roux/reference.hpp"
 #include "roux/request.hpp"

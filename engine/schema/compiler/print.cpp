@@ -1,11 +1,10 @@
-#include <fmt/core.h>
 
 #include <cmath>
 #include <map>
 
 #include "core/output.hpp"
 #include "core/text.hpp"
-#include "schema/compiler/loader.hpp"
+#include "schema/compiler/print.hpp"
 
 namespace roux {
 namespace {
@@ -14,14 +13,16 @@ namespace {
 class Printer {
  public:
   std::string file(const Schema& s) {
-    const std::string whole = braces(s.target, s.started, s.integer_keys, list("Key", s.keys), s.config_end,
-                                     s.params_end, s.environment, s.gpu_count, s.scaled, s.secrets,
-                                     list("Section", s.sections), list("Enum", s.enums), list("ObjectClass", s.objects),
-                                     list("Term", s.terms), list("StartupStep", s.startup), list("Rule", s.rules))
+    const std::string whole = braces(s.target, s.function_suffix, s.started, s.integer_keys, list("Key", s.keys),
+                                     list("KeyDetails", s.details), s.config_end, s.params_end, s.environment,
+                                     s.gpu_count, s.scaled, s.secrets, list("Section", s.sections),
+                                     list("Enum", s.enums), list("ObjectClass", s.objects), list("Term", s.terms),
+                                     list("StartupStep", s.startup), list("Rule", s.rules), list("Release", s.releases))
                                   .text;
-    return "// Generated from schema/.\n#include \"schema/schema.hpp\"\nnamespace roux {\nnamespace {\n"
+    return "// Generated from schema/.\n#include \"schema/compiled.hpp\"\nnamespace roux {\nnamespace {\n"
            "using namespace std::string_view_literals;\n" +
-           declarations_ + "}\nconstinit const Schema schema = " + whole + ";\n}\n";
+           declarations_ + "constinit const Schema whole = " + whole +
+           ";\n}\nconst Schema& compiled_schema() { return whole; }\n}\n";
   }
 
  private:
@@ -40,8 +41,8 @@ class Printer {
     if (items.empty()) return {"nullptr"};
     std::string body;
     for (const T& item : items) body += code(item).text + ",\n";
-    const auto [entry, is_new] = arrays_.emplace(std::string(type) + body, fmt::format("a{}", arrays_.size()));
-    if (is_new) declarations_ += fmt::format("constexpr {} {}[] = {{\n{}}};\n", type, entry->second, body);
+    const auto [entry, is_new] = arrays_.emplace(std::string(type) + body, formatted("a{}", arrays_.size()));
+    if (is_new) declarations_ += formatted("constexpr {} {}[] = {{\n{}}};\n", type, entry->second, body);
     return {entry->second};
   }
 
@@ -55,14 +56,14 @@ class Printer {
   static Code code(std::uint8_t value) { return {std::to_string(value)}; }
   static Code code(std::uint16_t value) { return {std::to_string(value)}; }
   static Code code(std::uint32_t value) { return {std::to_string(value) + "U"}; }
-  static Code code(Op op) { return {fmt::format("Op{{{}}}", static_cast<int>(op))}; }
-  static Code code(Key::Role role) { return {fmt::format("Key::Role{{{}}}", static_cast<int>(role))}; }
+  static Code code(Op op) { return {formatted("Op{{{}}}", static_cast<int>(op))}; }
+  static Code code(Key::Role role) { return {formatted("Key::Role{{{}}}", static_cast<int>(role))}; }
 
   static Code code(std::string_view text) {
     std::string literal = "\"";
     for (const char c : text) {
       const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
-      literal += plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+      literal += plain ? std::string(1, c) : formatted("\\{:03o}", static_cast<unsigned char>(c));
     }
     return {literal + "\"sv"};
   }
@@ -71,15 +72,15 @@ class Printer {
     switch (value.kind()) {
       case Kind::absent: return {"Value()"};
       case Kind::null: return {"Value::null()"};
-      case Kind::boolean: return {fmt::format("Value::boolean({})", value.as_bool())};
-      case Kind::integer: return {fmt::format("Value::integer({})", value.as_int())};
+      case Kind::boolean: return {formatted("Value::boolean({})", value.as_bool())};
+      case Kind::integer: return {formatted("Value::integer({})", value.as_int())};
       case Kind::real:
         return {"Value::real(" +
                 replace_all(float_text(value.as_float()), "inf", "std::numeric_limits<double>::infinity()") + ")"};
       case Kind::text: return {"Value::text(" + code(value.as_text()).text + ")"};
       case Kind::list: return {"Value::list(" + list("Value", value.as_list()).text + ")"};
       default:
-        return {fmt::format("Value::table({}, {})", array("Member", value.as_table()).text, value.as_table().size())};
+        return {formatted("Value::table({}, {})", array("Member", value.as_table()).text, value.as_table().size())};
     }
   }
 
@@ -88,20 +89,26 @@ class Printer {
   Code code(const Formula& f) { return braces(array("Expr", std::span(f.root, f ? 1 : 0)), f.text); }
   Code code(const Type& t) { return braces(t.kinds, t.item_kinds); }
   Code code(const Key& k) {
-    return braces(k.name, k.role, k.type, k.flags, k.section, k.leaf_start, list("Value", k.choices), k.doc, k.actual);
+    return braces(k.name, k.role, k.type, k.flags, k.section, k.leaf_start, list("Value", k.choices));
   }
+  Code code(const KeyDetails& d) {
+    return braces(d.doc, d.group, d.default_value, d.former_names, d.retired_choices, d.actual);
+  }
+  Code code(const ClassDeclaration& d) { return braces(d.groups, d.nested_groups, d.keys, d.without, d.defaults); }
+  Code code(const Release& r) { return braces(r.version, r.path, r.text, r.rule_ids); }
   Code code(const Class& c) {
-    return braces(c.name, c.target, c.nested_key, c.nested_target, list("Value", c.defaults), c.placements);
+    return braces(c.name, c.target, c.nested_key, c.nested_target, list("Value", c.defaults), c.placements, c.declared,
+                  c.former_targets);
   }
-  Code code(Secrets::Texts texts) { return list("std::string_view", texts); }
+  Code code(Texts texts) { return list("std::string_view", texts); }
   Code code(const Secrets& s) {
     return braces(s.words, s.endings, s.password_endings, s.harmless_endings, s.switches, s.value_prefixes,
                   s.secret_keys, s.plain_keys);
   }
   Code code(const Enum& e) { return braces(e.name, e.target, e.members); }
   Code code(const Field& f) { return braces(f.name, f.type); }
-  Code code(const ObjectClass& o) { return braces(o.target, list("Field", o.fields)); }
-  Code code(const Term& t) { return braces(t.name, t.formula); }
+  Code code(const ObjectClass& o) { return braces(o.name, o.target, list("Field", o.fields)); }
+  Code code(const Term& t) { return braces(t.name, t.formula, t.depth); }
   Code code(const Assignment& a) { return braces(a.slot, a.formula, a.governor); }
   Code code(const StartupStep& s) {
     return braces(s.id, s.doc, s.when, list("Assignment", s.assignments), s.respelling, s.report_only);
@@ -113,7 +120,7 @@ class Printer {
     const Code classes = list("Class", s.classes);
     const Code chosen = {s.default_class == nullptr
                              ? "nullptr"
-                             : fmt::format("{} + {}", classes.text, s.default_class - s.classes.data())};
+                             : formatted("{} + {}", classes.text, s.default_class - s.classes.data())};
     return braces(s.name, s.slot, s.end, s.class_slot, s.optional, s.takes_text, classes, chosen);
   }
 

@@ -171,8 +171,10 @@ def _request(
     params: Values = None,
     gpus: int | None = None,
     check: bool = True,
+    allow: Iterable[str] = (),
+    bridge: str | None = None,
 ) -> _native.Request:
-    return _native.Request(dict(set or {}), _names(unset), _names(layers), dict(params or {}), gpus, check)
+    return _native.Request(dict(set or {}), _names(unset), _names(layers), dict(params or {}), gpus, check, _names(allow), bridge or "")
 
 
 class Catalog:
@@ -203,9 +205,12 @@ class Catalog:
         params: Values = None,
         gpus: int | None = None,
         check: bool = True,
+        allow: Iterable[str] = (),
+        bridge: str | None = None,
     ) -> Config:
         """The options are those of the command. Values keep their Python type: "8" is text."""
-        return Config(self._native.resolve(os.fsencode(recipe), _request(set, unset, layers, params, gpus, check)))
+        request = _request(set, unset, layers, params, gpus, check, allow, bridge)
+        return Config(self._native.resolve(os.fsencode(recipe), request))
 
     def check(self, recipe: Name, *, strict: bool = False, **request: Any) -> Report:
         """Takes the options of `resolve`, and reports what that would raise."""

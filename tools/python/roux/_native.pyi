@@ -12,6 +12,8 @@ class Request:
         params: dict[str, Any],
         gpus: int | None,
         check: bool,
+        allow: list[str],
+        bridge: str,
         /,
     ) -> None: ...
 

@@ -55,7 +55,8 @@ void bind_config(py::module_& module) {
 
 void bind_catalog(py::module_& module) {
   py::class_<OwnedRequest>(module, "Request")
-      .def(py::init<const py::dict&, Names, Names, const py::dict&, std::optional<std::int64_t>, bool>());
+      .def(py::init<const py::dict&, Names, Names, const py::dict&, std::optional<std::int64_t>, bool, Names,
+                    std::string>());
 
   py::class_<Diff>(module, "Diff")
       .def("differs", &Diff::differs)

@@ -19,7 +19,8 @@ pybind11::object to_python(Value value);
 class OwnedRequest {
  public:
   OwnedRequest(const pybind11::dict& set, std::vector<std::string> unset, std::vector<std::string> layers,
-               const pybind11::dict& params, std::optional<std::int64_t> gpus, bool check);
+               const pybind11::dict& params, std::optional<std::int64_t> gpus, bool check,
+               std::vector<std::string> allow, std::string bridge);
   OwnedRequest(const OwnedRequest&) = delete;
   OwnedRequest& operator=(const OwnedRequest&) = delete;
 

@@ -1,0 +1,29 @@
+#include "roux/job.hpp"
+
+#include "api/state.hpp"
+#include "job/launch.hpp"
+#include "job/launchable.hpp"
+#include "snapshot/shipped.hpp"
+#include "snapshot/snapshot.hpp"
+
+namespace roux {
+
+JobShape job_shape(const Config& config) { return job_shape(config.state().started()); }
+void check_launchable(const Config& config) { check_launchable(*config.state().resolved, {}); }
+
+Site Site::open(const Catalog& catalog, std::string_view site) {
+  return Site(std::make_shared<State>(find_site(*catalog.snapshot()->roots, site)));
+}
+
+Site Site::parse(std::string text, std::string path) {
+  return Site(std::make_shared<State>(read_site({std::move(path), std::move(text), &shipped_schema()->secrets})));
+}
+
+const std::string& Site::path() const { return state_->path; }
+const std::string& Site::bridge() const { return state_->bridge; }
+
+std::string make_job(const Config& config, const Site& site, JobFormat format, const JobOptions& options) {
+  return make_job(config.state().started(), site.state(), format, options);
+}
+
+}  // namespace roux

@@ -1,1 +1,0 @@
-c_sources = files('catalog.cpp', 'config.cpp', 'errors.cpp')

@@ -1,1 +1,0 @@
-diff_sources = files('compare.cpp', 'overrides.cpp', 'render.cpp')

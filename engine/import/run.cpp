@@ -1,0 +1,214 @@
+// Writes recipes from configs: `--format toml` and `import`.
+#include "import/import.hpp"
+
+#include <algorithm>
+
+#include "catalog/request.hpp"
+#include "check/check.hpp"
+#include "emit/recipe.hpp"
+
+namespace roux {
+namespace {
+
+/// A file that writes a key which start-up overwrites must write the governing key too, or it is refused.
+void add_governing_keys(RecipeText& recipe, View view, const Effective& effective) {
+  const Schema& schema = effective.schema;
+  for (std::size_t count = 0; count != recipe.values.size();) {
+    count = recipe.values.size();
+    for_each_overwrite(effective, [&](const StartupChange& change) {
+      const Slot governor = change.assignment->governor;
+      if (governor == no_slot || !recipe.values.contains(std::string(schema.keys[change.assignment->slot].name)))
+        return;
+      const Slot section = view.resolved->section_slot_of(governor);
+      if (governor >= schema.config_end) {
+        if (view.values[governor].is_set()) recipe.params.emplace(schema.keys[governor].name, view.values[governor]);
+      } else if (section != no_slot && !has_keys(view.values[section])) {
+        recipe.copy(view, section);
+      } else if (schema.keys[governor].role == Key::Role::key && !view.values[governor].is_absent()) {
+        recipe.copy(view, governor);
+      }
+    });
+  }
+}
+
+/// Calls `visit(target)` for each key, section and variable in which `have` is not `want`.
+template <class Visit>
+void for_each_gap(View want, View have, Visit visit) {
+  for (Slot slot = 0; slot < want.schema().config_end; ++slot) {
+    if (!identical(want.values[slot], have.values[slot])) visit(Target{.slot = slot});
+  }
+  for (const auto& [name, value] : want.resolved->environment.as_table()) {
+    if (!identical(value, have.resolved->environment[name])) visit(Target{Target::Space::variable, no_slot, name, {}});
+  }
+  for (const auto& [name, value] : have.resolved->environment.as_table()) {
+    if (want.resolved->environment[name].is_absent()) visit(Target{Target::Space::variable, no_slot, name, {}});
+  }
+}
+
+class Importer {
+ public:
+  Importer(const Snapshot& catalog, const std::string& path, const ImportOptions& options)
+      : schema_(*catalog.roots->schema),
+        catalog_(catalog),
+        request_{.params = options.params},
+        target_(catalog.resolve(path, request_)),
+        want_(as_written(*target_)) {}
+
+  /// The recipe or base of the shipped catalogue that differs in the fewest values.
+  const Document* nearest() const {
+    const Root& shipped = *catalog_.roots->list.back();
+    std::pair<std::size_t, const Document*> best{SIZE_MAX, nullptr};
+    for (const std::string_view name : shipped.names()) {
+      try {
+        const Document* file = catalog_.roots->find(name, 0, {});
+        if (file == nullptr || file->root != &shipped || file->kind == FileKind::layer) continue;
+        const std::size_t distance = distance_to(*catalog_.resolve(Plan{.recipe = file}, {}));
+        if (distance < best.first) best = {distance, file};
+      } catch (const Error&) {
+        // A base that cannot stand alone, or a broken file, is no candidate.
+        continue;
+      }
+    }
+    return best.second;
+  }
+
+  std::string import_onto(const Document* base) {
+    RecipeText recipe = base == nullptr ? flatten(want_) : RecipeText();
+    recipe.description = formatted("Imported from {}", target_->plan().recipe->name);
+    want_.for_each_param([&](std::string_view name, Slot slot) { recipe.params.emplace(name, want_.values[slot]); });
+    std::shared_ptr<const Resolved> have;
+    if (base != nullptr) have = start_from(*base, recipe);
+    // Values that follow others get their turn only once those others are right.
+    for (bool literals_only = true;; literals_only = false) {
+      const auto size = [&] { return recipe.values.size() + recipe.unset.size() + recipe.params.size(); };
+      const std::size_t before = size();
+      if (have) close_gaps(recipe, *have, literals_only);
+      // Start-up depends on params too, which only the recipe has.
+      if (!literals_only && size() == before) add_governing_keys(recipe, as_written(*have), Effective(*have));
+      if (!literals_only && size() == before) break;
+      have = resolve_text(recipe.toml());
+    }
+    for_each_gap(want_, as_written(*have), [&](const Target& gap) {
+      fail({&target_->plan().recipe->source},
+           formatted("no recipe can give `{}` the value that it has here", name_of(schema_, gap)));
+    });
+    note_guessed_params(recipe, *have);
+    note_extras(recipe);
+    return recipe.toml();
+  }
+
+ private:
+  std::size_t distance_to(const Resolved& candidate) const {
+    std::size_t distance = 0;
+    for_each_gap(want_, as_written(candidate), [&](const Target&) { distance += 4; });
+    // Among equals: the params that are known to fit, then the file's own name.
+    for (Slot slot = schema_.config_end; slot < schema_.params_end; ++slot) {
+      if (want_.values[slot].is_set() && want_.values[slot] != candidate.values[slot]) distance += 2;
+    }
+    return distance + (candidate.plan().recipe->name == target_->plan().recipe->name ? 0 : 1);
+  }
+
+  /// A section of another class, or a preset, starts afresh: the base's keys do not fit it.
+  std::shared_ptr<const Resolved> start_from(const Document& base, RecipeText& recipe) const {
+    recipe.base = base.name;
+    auto have = catalog_.resolve(Plan{.recipe = &base}, {});
+    std::erase_if(recipe.params,
+                  [&](const auto& param) { return param.second == have->values[schema_.find_param(param.first)]; });
+    const RecipeText flat = flatten(want_);
+    for (const Section& section : schema_.sections) {
+      const bool other_class =
+          section.class_slot != no_slot && want_.values[section.class_slot] != have->values[section.class_slot];
+      if (!other_class && !(have->values[section.slot].is_text() && has_keys(want_.values[section.slot]))) continue;
+      recipe.unset.emplace(section.name);
+      for (const auto& value : flat.values) {
+        if (value.first.starts_with(std::string(section.name) + '.')) recipe.values.insert(value);
+      }
+    }
+    return have;
+  }
+
+  void close_gaps(RecipeText& recipe, const Resolved& have, bool literals_only) const {
+    for (Slot slot = 0; slot < schema_.config_end; ++slot) {
+      // Its default is in the output only if it is written.
+      if (schema_.keys[slot].is(Key::quiet) && schema_.keys[slot].role == Key::Role::key && want_.outputs(slot))
+        recipe.copy(want_, slot);
+    }
+    for_each_gap(want_, as_written(have), [&](const Target& gap) {
+      const Entry* entry = have.winner(have.slot_of(gap));
+      const bool follows =
+          gap.space == Target::Space::variable ||
+          (entry != nullptr && (entry->write->formula || have.plan().steps[entry->step].document->when));
+      const Section* section = schema_.section_of(gap.slot);
+      if (literals_only && (follows || (section != nullptr && recipe.unset.contains(std::string(section->name)))))
+        return;
+      const Value wanted = want_.get(gap);
+      if (section != nullptr && has_keys(want_.values[section->slot]) == (gap.slot == section->slot)) return;
+      if (section != nullptr && gap.slot != section->slot && !has_keys(have.values[section->slot]) &&
+          identical(wanted, section->default_of(*want_.class_of(*section), gap.slot)))
+        return;
+      if (wanted.is_absent()) {
+        recipe.unset.insert(name_of(schema_, gap));
+      } else {
+        recipe.values[name_of(schema_, gap)] = wanted;
+      }
+    });
+    recipe.create_sections(want_, have.values);
+  }
+
+  std::shared_ptr<const Resolved> resolve_text(std::string text) const {
+    auto document = std::make_shared<Document>();
+    set_source(*document, schema_, "<import>", std::move(text));
+    compile_recipe(*document);
+    return catalog_.resolve(Plan{.owned = {document}, .recipe = document.get()}, {});
+  }
+
+  void note_extras(RecipeText& recipe) const {
+    const std::vector<Extra>& extras = target_->plan().recipe->extras;
+    if (extras.empty()) return;
+    recipe.comment += recipe.comment.empty() ? "" : "\n\n";
+    recipe.comment += "The file also has these, of another version of Bridge. A schema file in a root can add them:";
+    for (const Extra& extra : extras)
+      recipe.comment += "\n  " + printable(formatted("{} = {}", extra.name, extra.value.json()));
+  }
+
+  void note_guessed_params(RecipeText& recipe, const Resolved& have) const {
+    std::vector<std::string> guesses;
+    for (Slot slot = schema_.config_end; slot < schema_.params_end; ++slot) {
+      if (schema_.keys[slot].is(Key::headline) && have.values[slot].is_set() && !want_.values[slot].is_set()) {
+        guesses.push_back(formatted("{} = {}", schema_.keys[slot].name, have.values[slot].json()));
+      }
+    }
+    if (!guesses.empty())
+      recipe.comment = "A YAML file holds no params. These are the base's:\n" + printable(join(guesses, ", "));
+  }
+
+  const Schema& schema_;
+  const Snapshot& catalog_;
+  Request request_;
+  std::shared_ptr<const Resolved> target_;
+  View want_;
+};
+
+}  // namespace
+
+std::string flat_recipe(View view, const Effective& effective) {
+  RecipeText recipe = flatten(view);
+  add_governing_keys(recipe, view, effective);
+  return recipe.toml();
+}
+
+std::string import_yaml(const Snapshot& snapshot, const std::string& path, const ImportOptions& options) {
+  if (!is_yaml_path(path)) throw Error("`import` takes a .yaml or .yml file that Bridge wrote", {path});
+  if (is_yaml_path(options.base) || is_toml_path(options.base))
+    throw Error("the base must be a name, since that is how a recipe refers to it; add its folder with --root");
+  Importer importer(snapshot, path, options);
+  if (!options.base.empty()) return importer.import_onto(snapshot.resolve(options.base, {})->plan().recipe);
+  try {
+    return importer.import_onto(importer.nearest());
+  } catch (const Error&) {
+    // The base's formulas may not hold for these values. A recipe without a base has none.
+    return importer.import_onto(nullptr);
+  }
+}
+
+}  // namespace roux

@@ -1,1 +1,0 @@
-lock_sources = files('lock.cpp', 'lock_file.cpp')

@@ -1,3 +1,0 @@
-reference_sources = files(
-  'facts.cpp', 'graph.cpp', 'json_schema.cpp', 'markdown.cpp', 'subgraph.cpp', 'text.cpp',
-)

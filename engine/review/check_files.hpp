@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "roux/config.hpp"
+#include "snapshot/snapshot.hpp"
+
+// `roux check` of any kind of file, and of whole roots. Bad input ends up in the reports.
+namespace roux {
+
+Report check_named(const Snapshot& snapshot, std::string_view name, const Request& request,
+                   const CheckOptions& options);
+/// An empty `among` stands for all roots.
+std::vector<Report> check_roots(const Snapshot& snapshot, const Request& request, const std::vector<bool>& among);
+
+}  // namespace roux

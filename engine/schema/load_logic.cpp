@@ -1,0 +1,283 @@
+// Start-up steps, rules, and the other formulas of a schema.
+
+#include <algorithm>
+#include <set>
+
+#include "core/graph.hpp"
+#include "core/limits.hpp"
+#include "schema/binder.hpp"
+#include "schema/lints.hpp"
+#include "schema/types.hpp"
+
+namespace roux {
+
+namespace {
+
+constexpr Expr never = {.value = Value::boolean(false)};
+
+/// Calls `visit` with the dotted name of each formula below the tables.
+void for_each_leaf(std::span<const Node> nodes, const std::string& prefix,
+                   const std::function<void(const std::string&, const Node&)>& visit) {
+  for (const Node& node : nodes) {
+    const std::string name = prefix + std::string(node.key);
+    if (node.value.is_table()) {
+      for_each_leaf(node.children(), name + '.', visit);
+    } else {
+      visit(name, node);
+    }
+  }
+}
+
+class LogicLoader {
+ public:
+  LogicLoader(Loading& loading, SchemaFormulas& formulas)
+      : loading_(loading), into_(loading.into), errors_(loading.errors), formulas_(formulas) {}
+
+  void load() {
+    load_steps();
+    load_rules();
+    for (const Loading::Conversion& conversion : loading_.conversions) load_conversion(conversion);
+    for (SchemaFile& file : loading_.files) {
+      if (loading_.base.keys.empty() && file.fields.find("started") != nullptr)
+        into_.started = formulas_.compile(file.fields, "started");
+    }
+    if (loading_.actuals.empty()) return;
+    const auto details = loading_.arena.copy(into_.details);
+    for (const auto& [param, node] : loading_.actuals)
+      details[into_.find_param(param)].actual = formulas_.compile(*node);
+    into_.details = details;
+  }
+
+ private:
+  /// A formula that is a constant shows its type now. Any other shows it when it runs.
+  Assignment assignment(Slot slot, const Node& node) {
+    const Assignment made{slot, formulas_.compile(node)};
+    if (made.formula.root->op != Op::constant || !errors_.empty()) return made;
+    if (const auto problem = misfit(into_, {.slot = slot}, made.formula.root->value))
+      errors_.error(node.origin, problem->message, problem->help);
+    return made;
+  }
+
+  Slot first_other_key(Formula in, Slot own, std::set<std::uint32_t>& seen) const {
+    Slot found = no_slot;
+    if (!in) return found;
+    for_each_name(*in.root, [&](const Expr& name) {
+      if (found != no_slot) return;
+      if (name.op == Op::term && seen.insert(name.id).second)
+        found = first_other_key(into_.terms[name.id].formula, own, seen);
+      if ((name.op == Op::slot || name.op == Op::written) && name.id != own && name.id < into_.config_end)
+        found = name.id;
+    });
+    return found;
+  }
+
+  Slot governor(const Node* given, const Assignment& assignment, Formula when) {
+    if (given != nullptr)
+      return formulas_.slot_named(replace_all(given->value.as_text(), "*", into_.keys[assignment.slot].leaf()),
+                                  given->origin);
+    std::set<std::uint32_t> seen;
+    const Slot found = first_other_key(assignment.formula, assignment.slot, seen);
+    return found != no_slot ? found : first_other_key(when, assignment.slot, seen);
+  }
+
+  StartupStep step(const Node& node, bool is_users) {
+    Fields fields(node, errors_);
+    const Node* id = fields.need("id", Kind::text);
+    if (id != nullptr) loading_.is_sound_name(id->value.as_text(), id->origin);
+    const Formula when = formulas_.compile(fields, "when");
+    const Node* governed_by = fields.find("governed_by", Kind::text);
+    std::vector<Assignment> assignments;
+    for_each_leaf(fields.children("set", Kind::table), "", [&](const std::string& name, const Node& leaf) {
+      const Slot slot = formulas_.slot_named(name, leaf.key_origin);
+      if (slot == no_slot) return;
+      if (into_.keys[slot].role != Key::Role::key || into_.keys[slot].leaf() == "class") {
+        errors_.error(leaf.key_origin, "a step sets keys only, and no class");
+        return;
+      }
+      Assignment& made = assignments.emplace_back(assignment(slot, leaf));
+      made.governor = governor(governed_by, made, when);
+    });
+    for (const Node& kept : fields.children("let", Kind::table))
+      assignments.push_back({formulas_.slot_named(kept.key, kept.key_origin), formulas_.compile(kept)});
+    const StartupStep made{
+        fields.text("id"),         loading_.line(fields, "doc"), when,    loading_.arena.copy(assignments),
+        fields.flag("respelling"), fields.flag("report_only"),   is_users};
+    fields.report_unknown("a step");
+    return made;
+  }
+
+  void load_steps() {
+    std::vector<StartupStep> steps;
+    for (SchemaFile& file : loading_.files) {
+      for (const Node& node : file.fields.children("step", Kind::list)) {
+        if (into_.startup.size() + steps.size() == limits::schema_steps)
+          fail(node.origin, formatted("the schema has more than the limit of {} steps", limits::schema_steps));
+        steps.push_back(step(node, file.is_users));
+      }
+    }
+    if (!steps.empty()) into_.startup = loading_.joined(into_.startup, steps);
+  }
+
+  void load_conversion(const Loading::Conversion& conversion) {
+    const Section& section = *conversion.section;
+    const Class& other = *section.class_named(Value::text(conversion.of->becomes));
+    std::vector<Assignment> assignments;
+    for (const Node& node : conversion.table->children()) {
+      const Slot slot = into_.find_key(section, node.key);
+      if (slot == no_slot || slot == section.class_slot || section.placement(other, slot) == Placement::lacking) {
+        errors_.error(node.key_origin, formatted("the class {} has no such key", other.name));
+        continue;
+      }
+      for_each_name(*assignments.emplace_back(assignment(slot, node)).formula.root, [&](const Expr& name) {
+        if (name.op != Op::slot || name.id >= into_.config_end)
+          errors_.error(node.origin, "a conversion reads keys only");
+      });
+    }
+    conversion.of->conversions = loading_.arena.copy(assignments);
+  }
+
+  /// In the order written, except that each follows those that it is an echo of.
+  void load_rules() {
+    std::vector<Rule> rules(into_.rules.begin(), into_.rules.end());
+    const auto first = static_cast<std::uint32_t>(rules.size());
+    for (const Rule& rule : rules) indexes_.emplace(rule.id, indexes_.size());
+    std::vector<std::pair<const Node*, const SchemaFile*>> own;
+    for (SchemaFile& file : loading_.files) {
+      for (const Node* node : in_order_written(file.fields.children("rules", Kind::table))) {
+        const bool is_builtin = is_one_of(node->key, lint::all) || node->key == not_in_this_bridge;
+        if (!is_builtin && indexes_.emplace(node->key, indexes_.size()).second) {
+          own.emplace_back(node, &file);
+        } else {
+          errors_.error(node->key_origin, formatted("the id `{}` is taken", node->key));
+        }
+      }
+      for (const Node* id : file.fields.texts("lacks_rules")) switch_off(*id, std::span(rules).first(first));
+    }
+    std::vector<Rule> added;
+    Edges echoes(own.size());
+    for (const auto& [node, file] : own) {
+      for (const std::uint32_t earlier : added.emplace_back(rule(*node, *file)).after) {
+        if (earlier >= first) echoes[added.size() - 1].push_back(earlier - first);
+      }
+    }
+    const Ordering ordering = order_graph(echoes);
+    for (const auto& cycle : ordering.cycles)
+      errors_.error(own[cycle[0]].first->key_origin, "`after` goes round in a circle");
+    std::vector<std::uint32_t> place(own.size());
+    for (const std::uint32_t index : ordering.order) {
+      place[index] = static_cast<std::uint32_t>(rules.size());
+      const auto after = loading_.arena.copy(added[index].after);
+      for (std::uint32_t& earlier : after) earlier = earlier < first ? earlier : place[earlier - first];
+      rules.emplace_back(added[index]).after = after;
+    }
+    into_.rules = loading_.arena.copy(rules);
+  }
+
+  static std::vector<const Node*> in_order_written(std::span<const Node> nodes) {
+    std::vector<const Node*> sorted;
+    for (const Node& node : nodes) sorted.push_back(&node);
+    std::ranges::sort(sorted,
+                      [](const Node* one, const Node* other) { return one->key_origin.before(other->key_origin); });
+    return sorted;
+  }
+
+  void switch_off(const Node& id, std::span<Rule> shipped) {
+    const auto found = std::ranges::find(shipped, id.value.as_text(), &Rule::id);
+    if (found == shipped.end()) {
+      errors_.error(id.origin, "no shipped rule has this id");
+    } else {
+      found->when = {&never, "false"};
+    }
+  }
+
+  Rule rule(const Node& node, const SchemaFile& file) {
+    Fields fields(node, errors_);
+    loading_.is_sound_name(node.key, node.key_origin);
+    std::vector<std::uint32_t> after;
+    for (const Node* earlier : fields.texts("after")) {
+      if (const auto found = indexes_.find(earlier->value.as_text()); found != indexes_.end()) {
+        after.push_back(found->second);
+      } else {
+        errors_.error(earlier->origin, formatted("unknown rule `{}`", shorten(earlier->value.as_text())));
+      }
+    }
+    const Node* require = fields.need("require", Kind::text);
+    const Rule made{node.key,
+                    file.stem,
+                    formulas_.compile(fields, "when"),
+                    require == nullptr ? Formula() : formulas_.compile(*require),
+                    message(fields.need("message", Kind::text)),
+                    fixes(fields),
+                    loading_.arena.copy(after),
+                    file.is_users ? node.key_origin : Origin()};
+    fields.report_unknown("a rule");
+    return made;
+  }
+
+  std::span<const MessagePart> message(const Node* node) {
+    if (node == nullptr) return {};
+    std::vector<MessagePart> parts;
+    std::string_view rest = node->value.as_text();
+    for (std::size_t open = rest.find('{'); open != std::string_view::npos; open = rest.find('{')) {
+      const std::size_t close = rest.find('}', open);
+      if (close == std::string_view::npos) {
+        errors_.error(node->origin, "a brace is not closed", "braces hold a formula, as in {checkpoint.save}");
+        break;
+      }
+      parts.push_back({rest.substr(0, open), formulas_.compile(*node, rest.substr(open + 1, close - open - 1))});
+      rest.remove_prefix(close + 1);
+    }
+    parts.push_back({rest, {}});
+    return loading_.arena.copy(parts);
+  }
+
+  std::span<const Fix> fixes(Fields& fields) {
+    std::vector<Fix> made;
+    for (const Node* name : fields.texts("fix")) {
+      const bool was_sound = errors_.empty();
+      const Formula formula = made.emplace_back(Fix{formulas_.compile(*name), {}}).name;
+      if (was_sound && errors_.empty() && !is_writable(formula))
+        errors_.error(name->origin, "this is no key, variable or param");
+    }
+    for_each_leaf(fields.children("try", Kind::table), "", [&](const std::string& name, const Node& leaf) {
+      const auto fix = std::ranges::find(made, name, [](const Fix& each) { return each.name.text; });
+      if (fix == made.end()) {
+        errors_.error(leaf.key_origin, formatted("`{}` is not listed in `fix`", shorten(name)));
+      } else {
+        fix->candidates = formulas_.compile(leaf);
+      }
+    });
+    return loading_.arena.copy(made);
+  }
+
+  bool is_writable(Formula name) const {
+    if (name.root->op == Op::field) return is_dotted_name(name.text) && !look_up(into_, split(name.text, ".")).problem;
+    return name.root->op == Op::variable || (name.root->op == Op::slot && name.root->id < into_.params_end);
+  }
+
+  Loading& loading_;
+  Schema& into_;
+  Diagnostics& errors_;
+  SchemaFormulas& formulas_;
+  std::map<std::string_view, std::uint32_t> indexes_;
+};
+
+}  // namespace
+
+void load_logic(Loading& loading) {
+  std::vector<const Node*> terms;
+  std::vector<const Node*> kept;
+  for (SchemaFile& file : loading.files) {
+    for (const Node& term : file.fields.children("terms", Kind::table)) terms.push_back(&term);
+    for (const Node& step : file.fields.children("step", Kind::list)) {
+      const Node* let = step.find("let");
+      for (const Node& value : let != nullptr && let->value.is_table() ? let->children() : std::span<const Node>())
+        kept.push_back(&value);
+    }
+  }
+  std::ranges::stable_sort(terms, {}, &Node::key);
+  SchemaFormulas formulas(loading, terms, kept);
+  LogicLoader(loading, formulas).load();
+}
+
+}  // namespace roux

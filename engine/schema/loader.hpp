@@ -1,0 +1,76 @@
+#pragma once
+
+#include <vector>
+
+#include "core/arena.hpp"
+#include "schema/schema.hpp"
+#include "source/fields.hpp"
+
+// The parts of `load_schema`. Each reports a mistake and goes on, and the next runs only if there were none.
+namespace roux {
+
+struct SchemaFile {
+  Fields fields;
+  std::string_view stem;
+  bool is_users = false;
+  /// Whether the keys that it adds are left out of the output unless they are written.
+  bool adds_quietly = false;
+};
+
+struct Loading {
+  const Schema& base;
+  Schema& into;  ///< Starts as a copy of the base.
+  Arena& arena;
+  Diagnostics errors = {};
+  std::vector<SchemaFile> files = {};
+  /// Where each slot of the base is now. Empty if none has moved.
+  std::vector<Slot> moved = {};
+  bool lacks_something = false;
+
+  /// Formulas that wait for the terms.
+  struct Conversion {
+    const Section* section;
+    Class* of;
+    const Node* table;
+  };
+  std::vector<Conversion> conversions = {};
+  std::vector<std::pair<std::string_view, const Node*>> actuals = {};
+
+  /// Reports a name that is no identifier.
+  bool is_sound_name(std::string_view name, Origin origin);
+  /// One line of text; empty if it is left out.
+  std::string_view line(Fields& fields, std::string_view name);
+  /// A dotted name of Python's.
+  std::string_view target(Fields& fields, bool needed);
+  /// `earlier`, and the texts of the field.
+  Texts texts(Fields& fields, std::string_view name, Texts earlier = {});
+  Type type(const Node& node);
+
+  template <class T>
+  std::span<T> joined(std::span<const T> earlier, const std::vector<T>& more) {
+    const auto all = arena.array<T>(earlier.size() + more.size());
+    std::ranges::copy(more, std::ranges::copy(earlier, all.begin()).out);
+    return all;
+  }
+};
+
+/// A section's part of a file.
+struct SectionPart {
+  Fields* fields;
+  const SchemaFile* file;
+  Origin origin;
+};
+
+/// Enums, objects and the patterns of secrets.
+void load_objects(Loading& loading);
+/// Sections, keys and params, and through the next two their classes.
+void load_keys(Loading& loading);
+/// The names of the classes that the section has in the base and in these parts.
+std::vector<std::string_view> class_names(const Section* in_base, std::span<const SectionPart> parts);
+void load_classes(Loading& loading, Section& section, std::span<Key> keys, std::span<const SectionPart> parts);
+/// Puts the base's formulas in step with `moved`.
+void move_formulas(Loading& loading);
+/// Terms, start-up steps and rules.
+void load_logic(Loading& loading);
+
+}  // namespace roux

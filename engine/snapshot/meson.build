@@ -1,0 +1,17 @@
+# Whatever runs from the build folder finds the checkout's catalogue through this link; see shipped.cpp.
+catalog_link = '.roux-catalog'
+run_command('ln', '-sfnr', meson.project_source_root() / 'recipes.d', meson.global_build_root() / catalog_link,
+  check: true,
+)
+
+configure_file(
+  input: 'build_config.hpp.in',
+  output: 'build_config.hpp',
+  configuration: {
+    'VERSION': meson.project_version(),
+    'CATALOG_LINK': catalog_link,
+    'CATALOG_IN_PREFIX': shared_data / 'recipes.d',
+    'CONFIGURED_CATALOG': get_option('prefix') / shared_data / 'recipes.d',
+  },
+)
+

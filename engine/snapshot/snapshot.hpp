@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <shared_mutex>
+#include <unordered_map>
+
+#include "catalog/shortcuts.hpp"
+#include "resolve/resolved.hpp"
+#include "roux/request.hpp"
+
+namespace roux {
+
+struct FoundFile {
+  const Document* file;
+  std::size_t root;
+  bool shadowed;  ///< By a file of the same name in an earlier root.
+
+  bool is_recipe() const { return file->kind == FileKind::recipe && !shadowed; }
+};
+
+/// The recipes, bases and layers whose names match, by name and then by root. An empty `among` stands for all roots.
+std::vector<FoundFile> find_files(const Roots& roots, std::string_view glob = "*", const std::vector<bool>& among = {});
+
+/// The roots at one time, and the plans made from them so far. Any thread may ask.
+class Snapshot {
+ public:
+  explicit Snapshot(std::shared_ptr<const Roots> given);
+
+  enum class Mode : std::uint8_t {
+    normal,
+    tolerant,  ///< For a diff: a YAML file need not fit the schema.
+  };
+
+  /// The same files under the schema of that release of Bridge. It lives as long as this. Throws roux::Error.
+  const Snapshot& for_release(const std::string& release) const;
+
+  /// Runs no rules. Throws roux::Error.
+  std::shared_ptr<const Resolved> resolve(std::string_view recipe, const Request& request,
+                                          Mode mode = Mode::normal) const;
+  /// For a document of this snapshot that is at hand. Its plan is not kept.
+  std::shared_ptr<const Resolved> resolve(Plan plan, const Request& request) const;
+  /// For each of many files: without the history that a shortcut drops.
+  std::shared_ptr<const Resolved> resolve(const FoundFile& found, Request request) const;
+
+  const std::shared_ptr<const Roots> roots;
+
+ private:
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  mutable std::shared_mutex mutex_;
+  mutable std::unordered_map<std::string, std::shared_ptr<const Plan>, Hash, std::equal_to<>> plans_;
+  mutable std::size_t steps_kept_ = 0;
+  mutable Shortcuts shortcuts_;
+  mutable std::map<std::string, std::unique_ptr<const Snapshot>> releases_;
+};
+
+}  // namespace roux
