@@ -197,6 +197,9 @@ class ClassLoader {
       if (slot != no_slot && section_.placement(made, slot) == Placement::lacking)
         errors_.error(own.key_origin, "the class has no such key");
     }
+    const Slot twin = made.nested_key.empty() ? no_slot : into_.find_key(section_, made.nested_key);
+    if (twin != no_slot && section_.placement(made, twin) == Placement::direct)
+      errors_.error(node.key_origin, formatted("the class has `{}` both as a key and as `nested`", made.nested_key));
     const Node* becomes = node.find("becomes");
     const Node* convert = node.find("convert");
     const auto other = std::ranges::find(classes, made.becomes, &Class::name);

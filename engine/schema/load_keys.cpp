@@ -80,6 +80,7 @@ class KeyLoader {
   Declared read_key(const Node& node, Key::Role role, bool quietly) {
     Fields fields(node, errors_);
     loading_.is_sound_name(node.key, node.key_origin);
+    if (node.key == target_key) errors_.error(node.key_origin, "`_target_` holds a class's `target`, so it is no key");
     const Node* type = fields.need("type", Kind::text);
     Declared made{{node.key, role, type == nullptr ? any_type : loading_.type(*type)},
                   {loading_.line(fields, "doc")},
@@ -144,7 +145,11 @@ class KeyLoader {
                     in_base == nullptr ? nearest.hint() : "");
       return;
     }
-    if (in_base == nullptr) declare_new_section(name, parts);
+    if (in_base == nullptr) {
+      declare_new_section(name, parts);
+    } else {
+      refuse_new_shape(*in_base, parts);
+    }
     if (classes.size() == 1) return;
     const auto choices = loading_.arena.array<Value>(classes.size());
     std::ranges::transform(classes, choices.begin(), Value::text);
@@ -160,6 +165,15 @@ class KeyLoader {
                    static_cast<std::uint8_t>(name.size() + 1)};
     keys_.try_emplace(key, Declared{made, {"The Python class of this section, which decides its keys and defaults."}})
         .first->second.key.choices = choices;
+  }
+
+  void refuse_new_shape(const Section& section, std::span<const SectionPart> parts) {
+    for (const SectionPart& part : parts) {
+      for (const auto& [name, now] : {std::pair{"optional", section.optional}, {"takes_text", section.takes_text}}) {
+        if (const Node* node = part.fields->find(name); node != nullptr && part.fields->flag(name) != now)
+          errors_.error(node->key_origin, formatted("`{}` is declared already, so this cannot change", section.name));
+      }
+    }
   }
 
   void declare_new_section(std::string_view name, std::span<const SectionPart> parts) {
@@ -226,6 +240,13 @@ class KeyLoader {
     if (key.leaf() == "class") sections.back().class_slot = slot;
   }
 
+  /// Formulas read all of these by a bare name.
+  bool is_taken(std::string_view name) const {
+    const auto kept = base_.keys.subspan(base_.params_end);
+    return base_.find_term(name) != nullptr || std::ranges::find(kept, name, &Key::name) != kept.end() ||
+           (keys_.contains(name) && params_.contains(name));
+  }
+
   void check_new_names() {
     Slot slot = 0;
     for (const auto* among : {&keys_, &params_}) {
@@ -233,8 +254,7 @@ class KeyLoader {
         const Target target{.slot = slot++};
         if (made.origin.source == nullptr) continue;
         const bool is_bare = made.key.leaf_start == 0;
-        if (is_bare && (base_.find_term(name) != nullptr || (keys_.contains(name) && params_.contains(name))))
-          errors_.error(made.origin, formatted("the name `{}` is taken", name));
+        if (is_bare && is_taken(name)) errors_.error(made.origin, formatted("the name `{}` is taken", name));
         const Value value = made.details.default_value;
         if (const auto problem = value.is_absent() ? std::nullopt : misfit(into_, target, value)) {
           errors_.error(made.origin, "the default does not fit: " + problem->message,

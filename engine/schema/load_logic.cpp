@@ -83,7 +83,9 @@ class LogicLoader {
   StartupStep step(const Node& node, bool is_users) {
     Fields fields(node, errors_);
     const Node* id = fields.need("id", Kind::text);
-    if (id != nullptr) loading_.is_sound_name(id->value.as_text(), id->origin);
+    if (id != nullptr && loading_.is_sound_name(id->value.as_text(), id->origin) &&
+        !step_ids_.insert(id->value.as_text()).second)
+      errors_.error(id->origin, formatted("the id `{}` is taken", id->value.as_text()));
     const Formula when = formulas_.compile(fields, "when");
     const Node* governed_by = fields.find("governed_by", Kind::text);
     std::vector<Assignment> assignments;
@@ -108,6 +110,7 @@ class LogicLoader {
 
   void load_steps() {
     std::vector<StartupStep> steps;
+    for (const StartupStep& each : into_.startup) step_ids_.insert(each.id);
     for (SchemaFile& file : loading_.files) {
       for (const Node& node : file.fields.children("step", Kind::list)) {
         if (into_.startup.size() + steps.size() == limits::schema_steps)
@@ -218,6 +221,7 @@ class LogicLoader {
     if (node == nullptr) return {};
     std::vector<MessagePart> parts;
     std::string_view rest = node->value.as_text();
+    if (trim(rest).empty()) errors_.error(node->origin, "the message is empty", "say what is wrong with the config");
     for (std::size_t open = rest.find('{'); open != std::string_view::npos; open = rest.find('{')) {
       const std::size_t close = rest.find('}', open);
       if (close == std::string_view::npos) {
@@ -260,6 +264,7 @@ class LogicLoader {
   Diagnostics& errors_;
   SchemaFormulas& formulas_;
   std::map<std::string_view, std::uint32_t> indexes_;
+  std::set<std::string_view> step_ids_;
 };
 
 }  // namespace
