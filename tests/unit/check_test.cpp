@@ -6,31 +6,31 @@ namespace {
 /// Each diagnostic's id, with `?` after a warning's.
 std::string ids(const std::vector<std::string>& texts, const Request& request = {}) {
   std::vector<std::string> files = texts;
-  files[0].insert(0, "base = '" + std::string(deepseek) + "'\n");
+  files[0].insert(0, "base = '" + std::string(stock) + "'\n");
   std::string found;
   for (const Diagnostic& each : resolve_texts(files, request).check().diagnostics)
     found += each.rule + (each.severity == Severity::warning ? "? " : " ");
   return found;
 }
 
-constexpr std::string_view layer = "kind = 'layer'\n[overrides]\ntrain.exit_interval = ";
+constexpr std::string_view layer = "kind = 'layer'\n[overrides]\nrun.stop_at = ";
 
 }  // namespace
 
 TEST_CASE("one cause gives one error, with values that pass") {
   const Catalog catalog = catalog_of({});
-  const Report report = catalog.check(deepseek, {.set = {{"train.global_batch_size", "1000"}}});
+  const Report report = catalog.check(stock, {.set = {{"run.batch", "1000"}}});
   REQUIRE(report.diagnostics.size() == 1);
   REQUIRE_FALSE(report.diagnostics[0].suggestions.empty());
   CHECK(report.diagnostics[0].suggestions[0].json == "1024");
   for (const Suggestion& each : report.diagnostics[0].suggestions)
-    CHECK(catalog.check(deepseek, {.set = {{each.key, each.json}}}).ok());
+    CHECK(catalog.check(stock, {.set = {{each.key, each.json}}}).ok());
 }
 
 TEST_CASE("resolve tells a broken rule from bad input") {
   const auto breaks_rules = [](const std::string& text) {
     try {
-      catalog_of({}).resolve(deepseek, {.set = {{"train.global_batch_size", text}}});
+      catalog_of({}).resolve(stock, {.set = {{"run.batch", text}}});
     } catch (const Error& error) {
       return error.breaks_rules() ? "rule" : "input";
     }
@@ -41,28 +41,27 @@ TEST_CASE("resolve tells a broken rule from bad input") {
 }
 
 TEST_CASE("an override that start-up undoes is an error, or a warning beside its governing key") {
-  CHECK(ids({"[overrides]\nddp.grad_reduce_in_fp32 = true"}) == "ignored_override ");
-  CHECK(ids({"[overrides]\nddp.grad_reduce_in_fp32 = true\nmixed_precision.grad_reduce_in_fp32 = false"}) ==
-        "ignored_override? ");
-  CHECK(ids({"[overrides]\nddp.grad_reduce_in_fp32 = true\nmixed_precision.grad_reduce_in_fp32 = true"}).empty());
-  CHECK(ids({"null = ['model.expert_tensor_parallel_size']"}).empty());
+  CHECK(ids({"[overrides]\nnet.wide_sums = true"}) == "ignored_override ");
+  CHECK(ids({"[overrides]\nnet.wide_sums = true\nstyle.wide_sums = false"}) == "ignored_override? ");
+  CHECK(ids({"[overrides]\nnet.wide_sums = true\nstyle.wide_sums = true"}).empty());
+  CHECK(ids({"null = ['run.spare']"}).empty());
 }
 
 TEST_CASE("lints find what has no effect, and leave ordinary overrides alone") {
   const std::string one = std::string(layer) + "1";
   const std::string two = std::string(layer) + "2";
-  CHECK(ids({"final = ['b']\n[overrides]\ntrain.exit_interval = 2", one}) == "undone_write? ");
-  CHECK(ids({"final = ['b']\n[overrides]\ntrain.exit_interval = 1", one}).empty());
+  CHECK(ids({"final = ['b']\n[overrides]\nrun.stop_at = 2", one}) == "undone_write? ");
+  CHECK(ids({"final = ['b']\n[overrides]\nrun.stop_at = 1", one}).empty());
   CHECK(ids({"layers = ['b', 'c']", one, two}) == "dead_layer? ");
   CHECK(ids({"layers = ['b', 'c']", "when = 'false'\n" + one, two}).empty());
-  CHECK(ids({"layers = ['b']\n[derive]\ntrain.exit_interval = 'train.exit_interval + 1'", one}).empty());
-  CHECK(ids({"layers = ['b']", one}, {.set = {{"train.exit_interval", "3"}}}).empty());
-  CHECK(ids({"[params]\nnum_gpu = 8"}) == "unread_param? ");
+  CHECK(ids({"layers = ['b']\n[derive]\nrun.stop_at = 'run.stop_at + 1'", one}).empty());
+  CHECK(ids({"layers = ['b']", one}, {.set = {{"run.stop_at", "3"}}}).empty());
+  CHECK(ids({"[params]\nworker = 8"}) == "unread_param? ");
 }
 
 TEST_CASE("a known issue excuses broken rules in a check of everything, and only while they are broken") {
-  const std::string marked = "base = '" + std::string(deepseek) + "'\nknown_issue = 'why'\n";
-  const Catalog catalog = catalog_of({{"0bad.toml", marked + "[overrides]\ntrain.global_batch_size = 1000"},
+  const std::string marked = "base = '" + std::string(stock) + "'\nknown_issue = 'why'\n";
+  const Catalog catalog = catalog_of({{"0bad.toml", marked + "[overrides]\nrun.batch = 1000"},
                                       {"1good.toml", marked},
                                       {"2child.toml", "base = '0bad'"}});
   const std::vector<Report> reports = catalog.check_all();
@@ -81,22 +80,22 @@ TEST_CASE("a check of everything finds mistakes in files that no recipe uses") {
 }
 
 TEST_CASE("a layer can be checked by itself") {
-  const Catalog catalog = catalog_of({{"x.toml", "kind = 'layer'\n[overrides]\nrng.sed = 1"}});
-  CHECK(catalog.check("hsdp").ok());
+  const Catalog catalog = catalog_of({{"x.toml", "kind = 'layer'\n[overrides]\ndice.sed = 1"}});
+  CHECK(catalog.check("fast").ok());
   CHECK(catalog.check("x").bad_input());
 }
 
 TEST_CASE("a layout past the limit is refused at its position") {
-  const Report report = catalog_of({}).check(deepseek, {.set = {{"model.pipeline_model_parallel_layout", "t*999999"}}});
+  const Report report = catalog_of({}).check(stock, {.set = {{"net.plan", "t*999999"}}});
   CHECK(render(report.diagnostics) == Has{"<request>:1:7: error"});
   CHECK(render(report.diagnostics) == Has{"limit"});
 }
 
 TEST_CASE("the effective config is what start-up leaves, and explain says why") {
-  const Config config = catalog_of({}).resolve(deepseek);
-  CHECK(config.get("model.fp8").is_null());
-  CHECK(config.effective().get("model.fp8").as_text() == "hybrid");
-  CHECK(config.explain("model.fp8").text() == Has{"mixed_precision.fp8 = \"hybrid\""});
+  const Config config = catalog_of({}).resolve(stock);
+  CHECK(config.get("net.format").is_null());
+  CHECK(config.effective().get("net.format").as_text() == "hybrid");
+  CHECK(config.explain("net.format").text() == Has{"style.format = \"hybrid\""});
 }
 
 }  // namespace roux::testing

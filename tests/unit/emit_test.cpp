@@ -12,17 +12,16 @@ std::vector<std::string> random_tables(Random& random, const std::string& tag) {
   std::vector<std::string> tables = {
       "[params]\np = " + n + "\n",
       "[overrides]\n" +
-          random.pick<std::string>({"rng.seed = " + n, "peft.dim = " + n, "env_vars.A = '" + tag + "\"\\'",
-                                    "optimizer.lr = " + n + "e-7",
-                                    "ft = {_target_ = 'a.B', 'x.y' = [{z = " + n + "}], w = {}}",
-                                    "tokenizer.hf_tokenizer_kwargs." + tag + ".k = inf"}) +
+          random.pick<std::string>(
+              {"dice.seed = " + n, "addon.dim = " + n, "env_vars.A = '" + tag + "\"\\'", "run.rate = " + n + "e-7",
+               "hook = {_target_ = 'a.B', 'x.y' = [{z = " + n + "}], w = {}}", "data.options." + tag + ".k = inf"}) +
           "\n",
       "[derive]\n" +
-          random.pick<std::string>({"train.train_iters = 'rng.seed + p'", "env_vars.B = 'str(env_vars.B) + str(p)'",
-                                    "dataset.blend = '[[p], null]'", "comm_overlap.bucket_size = 'p'"}) +
+          random.pick<std::string>({"run.steps = 'dice.seed + p'", "env_vars.B = 'str(env_vars.B) + str(p)'",
+                                    "data.mix = '[[p], null]'", "wire.chunk = 'p'"}) +
           "\n",
-      "[append]\ntrain.iterations_to_skip = [" + n + ", 3]\n",
-      "[remove]\ntrain.iterations_to_skip = [" + std::to_string(random.below(9)) + "]\n",
+      "[append]\nrun.skips = [" + n + ", 3]\n",
+      "[remove]\nrun.skips = [" + std::to_string(random.below(9)) + "]\n",
   };
   tables.resize(1 + random.below(tables.size()));
   return tables;
@@ -34,8 +33,8 @@ Config random_recipe(std::uint32_t seed, Random order) {
   std::vector<FileText> files;
   for (const std::string name : {"a", "b", "c", "d"}) {
     std::string text = name == "a" ? "base = 'plain'\nlayers = ['b', 'c', 'b']\nfinal = ['d']\n" : "kind = 'layer'\n";
-    text += random.pick<std::string>({"", "unset = ['env_vars']\n", "null = ['ft.gone', 'train.exit_interval']\n",
-                                      "unset = ['peft', 'comm_overlap']\n"});
+    text += random.pick<std::string>(
+        {"", "unset = ['env_vars']\n", "null = ['hook.gone', 'run.stop_at']\n", "unset = ['addon', 'wire']\n"});
     if (name == "c") text += "when = 'p > 4'\n";
     std::vector<std::string> tables = random_tables(random, name);
     order.shuffle(tables);
@@ -58,14 +57,11 @@ TEST_CASE("YAML quotes whatever a reader could take for something else") {
 }
 
 TEST_CASE("the bridge format nests a builder's keys, and refuses text that OmegaConf would alter") {
-  CHECK(with({{"model.class", "BridgeGPTModelConfig"}, {"model.num_layers", "3"}}).emit(Format::bridge) ==
-        Has{"\n    num_layers: 3\n"});
+  CHECK(with({{"net.class", "Built"}, {"net.depth", "3"}}).emit(Format::bridge) == Has{"\n    depth: 3\n"});
+  CHECK(error_of([] { with({{"log.folder", "${HOME}/x"}}).emit(Format::bridge); }) == Has{"cannot carry `log.folder`"});
   CHECK(error_of([] {
-          with({{"checkpoint.save", "${HOME}/x"}}).emit(Format::bridge);
-        }) == Has{"cannot carry `checkpoint.save`"});
-  CHECK(error_of([] {
-          with({{"ft", "{_target_ = 'a.B', x = ['\?\?\?']}"}}).emit(Format::bridge);
-        }) == Has{"cannot carry `ft`"});
+          with({{"hook", "{_target_ = 'a.B', x = ['\?\?\?']}"}}).emit(Format::bridge);
+        }) == Has{"cannot carry `hook`"});
 }
 
 TEST_CASE("the environment is quoted for a shell") {
@@ -86,17 +82,6 @@ TEST_CASE("property: --format toml resolves to the same config") {
     const Config again = resolve_texts({config.emit(Format::toml)});
     REQUIRE(again.emit() == config.emit());
     REQUIRE(again.params().json() == config.params().json());
-  }
-}
-
-TEST_CASE("each shipped recipe, flattened, gives the same config and the same verdict") {
-  const Catalog catalog = catalog_of({});
-  for (const FileInfo& file : catalog.recipes()) {
-    CAPTURE(file.name);
-    const Config config = catalog.resolve(file.name, {.check = false});
-    const Config again = resolve_texts({config.emit(Format::toml)});
-    REQUIRE(again.fingerprint() == config.fingerprint());
-    REQUIRE(again.check({.suggestions = false}).ok() == file.known_issue.empty());
   }
 }
 

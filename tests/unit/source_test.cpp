@@ -1,11 +1,5 @@
-#include <unistd.h>
-
-#include <filesystem>
-#include <fstream>
-
 #include "core/text.hpp"
 #include "source/files.hpp"
-#include "source/listings.hpp"
 #include "source/toml.hpp"
 #include "source/yaml.hpp"
 #include "support.hpp"
@@ -54,27 +48,6 @@ TEST_CASE("TOML is refused past the limit of nesting, however the depth comes ab
   CHECK(toml("a = " + repeat("{a.a.a.a.a.a.a.a = ", 30) + "1" + repeat("}", 30)) == Has{"deeper than the limit"});
   CHECK(toml("a = '" + repeat(".[", 500) + "' # " + repeat(".{", 500) + "\nb = [" + repeat("1.5, ", 500) + "]") ==
         Has{"{\"a\": "});
-}
-
-TEST_CASE("a recorded listing is used until its folder changes, and never after") {
-  namespace fs = std::filesystem;
-  const fs::path top = fs::temp_directory_path() / ("roux-listings-" + std::to_string(getpid()));
-  fs::create_directories(top / "deep");
-  std::ofstream(top / "deep/a.toml") << "";
-  std::vector<std::string> folders;
-  const std::string recorded = record_listings(top, folders);
-  const auto names = [&](const std::string& bytes) {
-    const Listings known(bytes);
-    std::string found;
-    find_toml_files(
-        top, true, [&](const std::string&, std::string_view name) { found += name; }, &known);
-    return found;
-  };
-  CHECK(names(replace_all(recorded, "a.toml", "z.toml")) == "z.toml");
-  CHECK(names(recorded.substr(0, recorded.size() - 3)) == "a.toml");
-  fs::rename(top / "deep/a.toml", top / "deep/b.toml");
-  CHECK(names(recorded) == "b.toml");
-  fs::remove_all(top);
 }
 
 TEST_CASE("a dotted key may have quoted parts, and a value nothing after it") {

@@ -1,12 +1,26 @@
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include "support.hpp"
 
+#include "schema/load.hpp"
+#include "snapshot/snapshot.hpp"
+#include "toy.hpp"
+
 namespace roux::testing {
 
-Catalog catalog_of(std::vector<FileText> files) {
-  static const Catalog shipped({.roots = {ROUX_EMPTY_ROOT}, .use_environment = false, .snapshot = false});
-  files.push_back({"plain.toml", "kind = 'base'\n[overrides]\n" + std::string(any_class)});
-  return shipped.with_first_root(".", files);
+const std::shared_ptr<const Schema>& toy_schema() {
+  static const auto schema = load_schema(std::make_shared<Schema>(), {{"toy.toml", std::string(toy_schema_text)}});
+  return schema;
+}
+
+Catalog catalog_of(const std::vector<FileText>& files) {
+  const std::vector<FileText> toys = {{"plain.toml", "kind = 'base'\n[overrides]\nnet.class = 'Plain'"},
+                                      {"recipes/stock.toml", std::string(toy_recipe_text)},
+                                      {"chips/slow.toml", "kind = 'layer'\n[params]\nchip = 'slow'"},
+                                      {"chips/fast.toml", "kind = 'layer'\n[params]\nchip = 'fast'"}};
+  const std::vector<std::shared_ptr<const Listing>> listings = {
+      std::make_shared<Listing>(files_in_memory(".", files), ".", Listing::Reach::tree),
+      std::make_shared<Listing>(files_in_memory("toys", toys), "toys", Listing::Reach::unique_tree)};
+  return Catalog(std::make_shared<const Snapshot>(std::make_shared<Roots>(toy_schema(), listings)));
 }
 
 Config resolve_texts(const std::vector<std::string>& texts, Request request) {

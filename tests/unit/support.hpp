@@ -9,15 +9,17 @@
 #include <vector>
 
 #include "roux/catalog.hpp"
+#include "schema/schema.hpp"
 
 namespace roux::testing {
 
-/// The least that resolves, for the top of an [overrides] table.
-constexpr std::string_view any_class = "model.class = 'GPTModelProvider'\n";
-constexpr std::string_view deepseek = "deepseek_v3_pretrain_256gpu_gb300_fp8cs";
+/// The toy catalogue's recipe, which passes the rules.
+constexpr std::string_view stock = "stock";
 
-/// The files as the first root, with a base named `plain`, and then the shipped catalogue.
-Catalog catalog_of(std::vector<FileText> files);
+const std::shared_ptr<const Schema>& toy_schema();
+/// The files as the first root, and then the toy catalogue: `stock`, a base named `plain`, and the layers `slow` and
+/// `fast`.
+Catalog catalog_of(const std::vector<FileText>& files);
 /// Resolves `a`, which is the first of the texts; the others are `b`, `c` and so on. No rules run.
 Config resolve_texts(const std::vector<std::string>& texts, Request request = {});
 
