@@ -1,6 +1,9 @@
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include <doctest/doctest.h>
+#include <unistd.h>
 
+#include <filesystem>
+#include <fstream>
 #include <string>
 
 #include "roux/roux.h"
@@ -81,4 +84,38 @@ TEST_CASE("C: errors are values, and NULL is bad input") {
   CHECK(roux_request_set(request, "a key that is too long for a short string", nullptr) == ROUX_BAD_INPUT);
   roux_request_free(request);
   CHECK(roux_shape_gpus(nullptr) == 0);
+}
+
+TEST_CASE("C: a root adds a key, and a request waives a rule and names a release") {
+  namespace fs = std::filesystem;
+  const fs::path root = fs::temp_directory_path() / ("roux-c-" + std::to_string(getpid()));
+  fs::create_directory(root);
+  std::ofstream(root / "fork.schema.toml") << "sections.rng.keys.ours.salt = {type = 'int', default = 3}";
+  std::ofstream(root / "old.schema.toml") << "release = 'old'\nlacks = ['comm_overlap']";
+  const char* folder = root.c_str();
+  roux_catalog* catalog = nullptr;
+  const roux_status opened = roux_catalog_open(&folder, 1, nullptr, ROUX_IGNORE_ENVIRONMENT, &catalog, nullptr);
+  fs::remove_all(root);
+  REQUIRE(opened == ROUX_OK);
+
+  roux_request* request = roux_request_new();
+  roux_request_set(request, "rng.salt", "4");
+  roux_request_set(request, "dataset.seq_length", "2048");
+  roux_config* config = nullptr;
+  CHECK(roux_resolve(catalog, recipe, request, &config, nullptr) == ROUX_BROKEN_RULE);
+  CHECK(roux_request_allow(request, "one_sequence_length") == ROUX_OK);
+  CHECK(roux_resolve(catalog, recipe, request, &config, nullptr) == ROUX_OK);
+  int64_t salt = 0;
+  CHECK((roux_config_int(config, "rng.salt", &salt, nullptr) == ROUX_OK && salt == 4));
+  roux_config_free(config);
+
+  roux_error* error = nullptr;
+  CHECK(roux_request_bridge(request, "old") == ROUX_OK);
+  CHECK(roux_resolve(catalog, recipe, request, &config, &error) == ROUX_BROKEN_RULE);
+  CHECK(has(roux_error_text(error), "Bridge old has no `comm_overlap`"));
+  roux_error_free(error);
+  CHECK(roux_request_allow(request, nullptr) == ROUX_BAD_INPUT);
+  CHECK(roux_request_bridge(request, nullptr) == ROUX_BAD_INPUT);
+  roux_request_free(request);
+  roux_catalog_free(catalog);
 }

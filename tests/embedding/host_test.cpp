@@ -69,6 +69,30 @@ void on_small_stack(std::function<void()> work) {
 
 }  // namespace
 
+TEST_CASE("a root's schema is reloaded with it, and a faulty one leaves the catalogue as it was") {
+  const Folder root;
+  const auto write_schema = [&](const std::string& value) {
+    root.write("ours.schema.toml", "sections.rng.keys.ours.salt = {type = 'int', default = " + value +
+                                       "}\nrules.salty = {require = 'rng.salt > 0', message = 'no salt'}");
+  };
+  write_schema("1");
+  root.write("old.schema.toml", "release = 'old'\nlacks = ['comm_overlap']");
+  Catalog catalog({.roots = {root.path()}});
+  const Config first = catalog.resolve(stock);
+  write_schema("'x'");
+  CHECK_THROWS_AS(catalog.reload(), Error);
+  CHECK(catalog.resolve(stock).get("rng.salt").as_int() == 1);
+  write_schema("2");
+  catalog.reload();
+  CHECK(catalog.resolve(stock).get("rng.salt").as_int() == 2);
+  CHECK(first.get("rng.salt").as_int() == 1);
+
+  CHECK(catalog.check(stock, {.set = {{"rng.salt", "0"}}}).diagnostics.at(0).rule == "salty");
+  CHECK(catalog.check(stock, {.allow = {"salty"}}).bad_input());
+  CHECK(catalog.check(stock, {.set = {{"dataset.seq_length", "2048"}}, .allow = {"one_sequence_length"}}).ok());
+  CHECK(catalog.check(stock, {.bridge = "old"}).diagnostics.at(0).rule == "not_in_this_bridge");
+}
+
 TEST_CASE("a snapshot hides later edits, and survives a reload that fails") {
   const Folder root;
   root.write_version(1);

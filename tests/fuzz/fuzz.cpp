@@ -12,6 +12,7 @@
 #include "roux/diff.hpp"
 #include "roux/job.hpp"
 #include "roux/lock.hpp"
+#include "roux/reference.hpp"
 
 namespace roux {
 namespace {
@@ -140,12 +141,40 @@ void lock(std::string_view input) {
   expect(Lock::parse(read.text(), "roux.lock") == read, "a lock file reads back as it was");
 }
 
+/// A schema file, and after a line of three dashes the body of a recipe that uses it.
+void schema(std::string_view input) {
+  const std::vector<std::string_view> parts = split(input, "\n---\n");
+  if (parts.empty()) return;
+  const std::string recipe =
+      "base = '" + std::string(small_recipe) + "'\n" + std::string(parts.size() > 1 ? parts[1] : "");
+  const Catalog extended =
+      catalog().with_first_root("fuzz", {{"x.schema.toml", std::string(parts[0])}, {"a.toml", recipe}});
+  // The whole reference takes longer than all the rest, so only some inputs get it.
+  if (input.size() % 8 == 0) {
+    expect(is_utf8(reference::overview(&extended) + reference::markdown(&extended) + reference::json_schema(&extended)),
+           "the reference is UTF-8 text");
+  }
+  for (const char* name : {"x", "r", "s", "t", "p", "own", "own.k", "optimizer.k", "dataset"})
+    refusal_allowed([&] { reference::entry(name, &extended); });
+  const bool has_release = parts[0].find("release") != std::string_view::npos;
+  const Config config = extended.resolve("a", {.check = false, .bridge = has_release ? "1" : ""});
+  expect(is_utf8(config.check().json()), "a report is UTF-8 text");
+  for (const Format format : {Format::json, Format::toml, Format::bridge, Format::env})
+    refusal_allowed([&] { config.emit(format); });
+  refusal_allowed([&] { config.effective().emit(); });
+  refusal_allowed([&] { config.explain("optimizer.k").text(); });
+  static const Config stock = catalog().resolve(small_recipe);
+  const Diff diff(stock, config);
+  diff.render();
+  diff.overrides();
+}
+
 using Target = void (*)(std::string_view);
 
 Target chosen_target() {
   const std::map<std::string_view, Target> targets = {
       {"recipe", recipe}, {"formula", formula}, {"layout", layout}, {"set", settings},
-      {"yaml", yaml},     {"site", site},       {"lock", lock},
+      {"yaml", yaml},     {"site", site},       {"lock", lock},     {"schema", schema},
   };
   const char* name = std::getenv("ROUX_FUZZ");  // NOLINT(concurrency-mt-unsafe): nothing changes the environment
   return targets.at(name == nullptr ? "recipe" : name);

@@ -62,6 +62,30 @@ def test_a_catalogue_is_a_snapshot_and_the_functions_are_not(tmp_path):
     assert (catalog.resolve("mine")["rng.seed"], catalog.recipes("mi*")) == (2, ["mine"])
 
 
+def test_a_roots_key_and_rule(tmp_path):
+    (tmp_path / "ours.schema.toml").write_text(
+        "sections.rng.keys.ours.salt = {type = 'int', default = 3}\n"
+        "rules.salty = {require = 'rng.salt > 0', message = 'no salt', fix = ['rng.salt']}"
+    )
+    catalog = roux.Catalog([tmp_path])
+    assert catalog.resolve(STOCK)["rng.salt"] == 3
+    assert "salt" not in catalog.resolve(STOCK).to_dict()["rng"]
+    assert catalog.resolve(STOCK, set={"rng.salt": 4}).to_dict()["rng"]["salt"] == 4
+    with pytest.raises(roux.RuleError, match="no salt"):
+        roux.resolve(STOCK, roots=[tmp_path], set={"rng.salt": 0})
+    with pytest.raises(roux.Error, match="cannot be waived"):
+        catalog.resolve(STOCK, allow=["salty"])
+
+
+def test_allow_and_bridge(tmp_path):
+    for allow in "one_sequence_length", ["one_sequence_length"]:
+        assert roux.check(STOCK, set={"dataset.seq_length": 2048}, allow=allow)
+    (tmp_path / "old.schema.toml").write_text("release = 'old'\nlacks = ['ft']")
+    assert "ft" not in roux.resolve(STOCK, roots=[tmp_path], bridge="old").to_dict()
+    with pytest.raises(roux.RuleError, match="Bridge old has no `ft`"):
+        roux.resolve(STOCK, roots=[tmp_path], bridge="old", set={"ft": {"_target_": "a.B"}})
+
+
 def test_the_gil_is_released():
     """With a switch interval this long, the other thread can run only if the engine lets go of the GIL."""
     catalog, go, ran = roux.Catalog(), threading.Event(), []

@@ -44,6 +44,9 @@ def installation():
     for name in "configs", "site-recipes":
         (CLUSTER / name).mkdir()
     (CLUSTER / "site-recipes/ours.toml").write_text(f'base = "{LLAMA}"\noverrides.env_vars.WHOSE = "ours"')
+    (CLUSTER / "site-recipes/policy.schema.toml").write_text(
+        'rules.lucky = { require = "rng.seed != 13", message = "no unlucky seeds here", fix = ["rng.seed"] }'
+    )
     subprocess.run(["chmod", "-R", "a+rX", plugin, "bridge", "share", "site-recipes"], cwd=CLUSTER, check=True)
     (CLUSTER / "configs").chmod(0o1777)
     (CLUSTER / "plugstack.conf").write_text(f"required {plugin} root={CLUSTER}/site-recipes tmp={CLUSTER}/configs\n")
@@ -147,8 +150,9 @@ def test_plugin_keeps_the_recipe_as_it_was_submitted(user, export):
         (f'base = "{LLAMA}"\noverrides.logger.comet_api_key = "hunter2"', "forward it by name"),
         (f'base = "{LLAMA}"\nkind = "base"', "is a base, which cannot be launched"),
         (f'base = "{LLAMA}x"', "did you mean"),
+        (f'base = "{LLAMA}"\noverrides.rng.seed = 13', r"mine\.toml:2:\d+: error: no unlucky seeds here"),
     ],
-    ids=["rule", "secret variable", "secret key", "base", "unknown name"],
+    ids=["rule", "secret variable", "secret key", "base", "unknown name", "rule of the root"],
 )
 def test_plugin_refuses_before_queueing(user, recipe, message):
     user.write("mine.toml", recipe)
