@@ -31,7 +31,11 @@ struct Catalog::State {
   Catalog with_first(const Roots& roots, std::shared_ptr<const Files> files, std::string path) const {
     Listings listings = roots.listings();
     listings[0] = prepare(std::make_shared<Listing>(std::move(files), std::move(path), Listing::Reach::tree));
-    Catalog made(std::make_shared<Snapshot>(std::make_shared<Roots>(roots.base, listings)));
+    return sibling(std::make_shared<Snapshot>(std::make_shared<Roots>(roots.base, listings, roots.release)));
+  }
+
+  Catalog sibling(std::shared_ptr<const Snapshot> of) const {
+    Catalog made(std::move(of));
     made.state_->named = named;
     made.state_->reads_all = reads_all;
     return made;
@@ -81,7 +85,8 @@ void Catalog::reload() {
   const std::shared_ptr<const Roots> old = snapshot()->roots;
   State::Listings listings = old->listings();
   for (auto& listing : listings) listing = state_->prepare(listing->list_again());
-  std::shared_ptr<const Snapshot> fresh = std::make_shared<Snapshot>(std::make_shared<Roots>(old->base, listings));
+  std::shared_ptr<const Snapshot> fresh =
+      std::make_shared<Snapshot>(std::make_shared<Roots>(old->base, listings, old->release));
   const std::unique_lock lock(state_->mutex);
   state_->snapshot.swap(fresh);
 }
@@ -103,6 +108,11 @@ Catalog Catalog::at_revision(const std::string& revision) const {
   const std::string folder = roots()[0];
   const std::string label = revision + ":" + folder;
   return state_->with_first(*snapshot()->roots, files_at_revision(label, folder, revision), label);
+}
+
+Catalog Catalog::for_bridge(const std::string& version) const {
+  const auto now = snapshot();
+  return state_->sibling({now, &now->for_release(version)});
 }
 
 Config Catalog::resolve(std::string_view recipe, const Request& request) const {
@@ -128,7 +138,7 @@ std::vector<Report> Catalog::check_all(const Request& request, Scope scope) cons
 void Catalog::check_replaceable(const std::string& path) const { roux::check_replaceable(*snapshot()->roots, path); }
 
 std::string Catalog::import_yaml(const std::string& path, const ImportOptions& options) const {
-  return roux::import_yaml(snapshot()->for_release(options.bridge), path, options);
+  return roux::import_yaml(*snapshot(), path, options);
 }
 
 std::vector<std::string> Catalog::roots() const {

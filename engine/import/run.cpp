@@ -165,7 +165,7 @@ class Importer {
   void note_extras(RecipeText& recipe) const {
     const std::vector<Extra>& extras = target_->plan().recipe->extras;
     if (extras.empty()) return;
-    recipe.comment += recipe.comment.empty() ? "" : "\n\n";
+    recipe.comment += recipe.comment.empty() ? "" : "\n";
     recipe.comment += "The file also has these, of another version of Bridge. A schema file in a root can add them:";
     for (const Extra& extra : extras)
       recipe.comment += "\n  " + printable(formatted("{} = {}", extra.name, extra.value.json()));

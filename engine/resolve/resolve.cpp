@@ -136,6 +136,9 @@ void Resolver::finish_slot(Slot slot) {
       section != nullptr && out_.values[slot].is_absent() && !out_.inputs.tolerant ? final_class(*section) : nullptr;
   out_.values[slot] = value;
   if (of == nullptr || section->placement(*of, slot) != Placement::lacking) return;
+  if (!of->becomes.empty() &&
+      section->placement(*section->class_named(Value::text(of->becomes)), slot) != Placement::lacking)
+    return;
   const Entry& write = *out_.winner(slot);
   Diagnostic& error = report(write.write->origin, write.step,
                              formatted("the class {} has no key `{}`", of->name, schema_.keys[slot].name));

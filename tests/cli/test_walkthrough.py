@@ -1,4 +1,4 @@
-"""Follows docs/authoring.md as a reader would: writes its files, runs its commands, and checks what it claims."""
+"""Follows the manual's walks as a reader would: writes their files, runs their commands, and checks their claims."""
 
 import json
 import os
@@ -10,8 +10,7 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 ROUX = Path(os.environ.get("ROUX", REPOSITORY / "build/roux")).resolve()
-PAGE = (REPOSITORY / "docs/authoring.md").read_text(encoding="utf-8")
-BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL)
+WALKS = ["authoring", "extending"]
 
 SMALL_MOE = "small_moe_pretrain_16gpu_h200_bf16"
 ALIAS = "llama3_70b_pretrain_64gpu_h200_fp8cs"
@@ -47,27 +46,35 @@ class Reader:
 
     def follow(self, language, text):
         if language == "toml":
-            file = self.folder / re.match(r"# (mine/\w+\.toml)\n", text)[1]
+            file = self.folder / re.match(r"# (\w+/[\w.]+)\n", text)[1]
             file.parent.mkdir(exist_ok=True)
             file.write_text(text, encoding="utf-8")
             return
-        assert language == "console"
+        if language != "console":
+            return
         for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
             command, *shown = step.splitlines()
             self.transcript.append((command, shown, self.run(command)))
 
 
-@pytest.fixture(scope="module")
-def reader(tmp_path_factory):
+def follow_page(name, folder):
     """Takes the blocks in order, so a command sees only the files above it."""
-    reader = Reader(tmp_path_factory.mktemp("walkthrough"))
-    for block in BLOCKS:
+    page = (REPOSITORY / f"docs/{name}.md").read_text(encoding="utf-8")
+    reader = Reader(folder)
+    for block in re.findall(r"^```(\w+)\n(.*?)^```$", page, re.MULTILINE | re.DOTALL):
         reader.follow(*block)
+    assert len(reader.transcript) == page.count("\n$ ") > 0
     return reader
 
 
-def test_each_command_succeeds_and_prints_what_the_page_shows(reader):
-    assert len(reader.transcript) == PAGE.count("\n$ ") > 0
+@pytest.fixture(scope="module")
+def reader(tmp_path_factory):
+    return follow_page("authoring", tmp_path_factory.mktemp("walkthrough"))
+
+
+@pytest.mark.parametrize("name", WALKS)
+def test_each_command_succeeds_and_prints_what_the_page_shows(name, tmp_path):
+    reader = follow_page(name, tmp_path)
     for command, shown, done in reader.transcript:
         assert done.returncode == (1 if command.startswith("roux diff") else 0), f"{command}\n{done.stderr}"
         pattern = "".join(r"(?:.*\n)*" if line == "..." else re.escape(line) + r"\n" for line in shown or ["..."])

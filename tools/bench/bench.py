@@ -85,7 +85,7 @@ def cold(bench: Bench) -> Iterator[Row]:
             bench.confirm(peer, recipe, output(command))
             theirs = medians([command], {"CUE": 50, "Jsonnet": 20, "Hydra": 5}[peer])[0]
             ratio = theirs / ours
-            targets = (at_least(ratio, 8), at_least(ratio, 10)) if peer == "CUE" else ()
+            targets = (at_least(ratio, 7), at_least(ratio, 12)) if peer == "CUE" else ()
             yield Row(f"The same in {peer}", duration(theirs), f"{figure(ratio)}× roux", *targets)
 
 
@@ -142,19 +142,18 @@ def seeded(base: str, seed: int) -> str:
 
 
 def scale(bench: Bench) -> Iterator[Row]:
-    """`check` of generated recipes, less the time for the shipped ones, which it checks as well."""
+    """`check` of generated recipes."""
     bases = list(bench.configs)
     root = bench.scratch / "generated"
     root.mkdir()
     command: Command = [bench.roux, "check", "--root", root]
-    shipped = median(command, 5)
 
     def grow_and_time(numbers: range) -> float:
         for number in numbers:
             folder = root / str(number // 1000)
             folder.mkdir(exist_ok=True)
             (folder / f"generated_{number}.toml").write_text(seeded(bases[number % len(bases)], number + 1))
-        return medians([command], 3)[0] - shipped
+        return medians([command], 3)[0]
 
     few, many = grow_and_time(range(5_000)), grow_and_time(range(5_000, 50_000))
     yield Row("`check` of 5,000 recipes", duration(few))
@@ -178,6 +177,41 @@ def chain(bench: Bench) -> Iterator[Row]:
     short, long = time_of(1_000), time_of(10_000)
     yield Row("A chain of 1,000 bases", duration(short))
     yield Row("A chain of 10,000 bases", duration(long), f"{figure(long / short)}× 1,000; linear is 10×")
+
+
+def chain_of_recipes(bench: Bench) -> Iterator[Row]:
+    """`check` of recipes that each build on the one before."""
+
+    def time_of(length: int) -> float:
+        root = bench.scratch / f"recipes-{length}"
+        root.mkdir()
+        for number in range(length):
+            (root / f"link_{number}.toml").write_text(seeded(f"link_{number - 1}" if number else TYPICAL, number + 1))
+        return median([bench.roux, "check", "--root", root], 3)
+
+    short, long = time_of(1_000), time_of(10_000)
+    yield Row("`check` of a chain of 1,000 recipes", duration(short))
+    yield Row("`check` of a chain of 10,000 recipes", duration(long), f"{figure(long / short)}× 1,000", at_most(long / short, 12))
+
+
+def extended(bench: Bench) -> Iterator[Row]:
+    """One recipe in a new process, with a root that has a schema file."""
+    rules = "".join(
+        f'[rules.limit_{n}]\nrequire = "num_gpus <= {n} * 1024"\nmessage = "{{num_gpus}} GPUs"\nfix = ["num_gpus"]\n' for n in range(1, 11)
+    )
+    keys = 'section = "model"\n[keys.ours]\n' + "".join(f'our_{n} = {{ type = "int", default = {n} }}\n' for n in range(10))
+    calls: list[Command] = []
+    for name, text in ("empty", ""), ("rules", rules), ("keys", keys):
+        root = bench.scratch / name
+        root.mkdir()
+        if text:
+            (root / "ours.schema.toml").write_text(text)
+        calls.append([bench.roux, "resolve", TYPICAL, *(["--root", root] if text else [])])
+    plain, with_rules, with_keys = (median(command, 300) for command in calls)
+    ratio = with_rules / plain
+    yield Row("One recipe, with a root's 10 rules", duration(with_rules), f"{figure(ratio)}× without", at_most(ratio, 1.5))
+    added = with_keys - plain
+    yield Row("One recipe, with a root's 10 keys", duration(with_keys), f"{duration(added)} more", f"< 30 ms: {verdict(added < 0.03)}")
 
 
 def commands(bench: Bench) -> Iterator[Row]:
@@ -210,6 +244,8 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "all": all_recipes,
     "scale": scale,
     "chain": chain,
+    "recipes": chain_of_recipes,
+    "extended": extended,
     "commands": commands,
 }
 

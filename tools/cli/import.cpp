@@ -5,9 +5,9 @@ namespace roux::cli {
 namespace {
 
 Status run(const Arguments& arguments) {
-  print(open_catalog(arguments).import_yaml(
-      arguments.one("FILE"),
-      {arguments.one("--base"), read_settings(arguments, "--param"), arguments.one("--bridge")}));
+  print(open_catalog(arguments)
+            .for_bridge(arguments.one("--bridge"))
+            .import_yaml(arguments.one("FILE"), {arguments.one("--base"), read_settings(arguments, "--param")}));
   return done;
 }
 

@@ -7,7 +7,8 @@ namespace {
 
 Status run(const Arguments& arguments) {
   const std::string format = arguments.one("--format");
-  const Catalog* catalog = &open_catalog(arguments);
+  const Catalog opened = open_catalog(arguments).for_bridge(arguments.one("--bridge"));
+  const Catalog* catalog = &opened;
   if (format == "text") {
     print(arguments.has("KEY") ? reference::entry(arguments.one("KEY"), catalog) : reference::overview(catalog));
     return done;
@@ -26,6 +27,7 @@ std::vector<Option> options() {
       {"KEY", "", "A key, section or param, or the id of a rule or start-up step", Option::Takes::one,
        Option::Offer::keys},
       format_option({"text", "json-schema", "markdown", "classes"}),
+      {"--bridge", "VERSION", "Describe the schema for this release of Bridge"},
   };
 }
 

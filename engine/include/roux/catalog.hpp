@@ -60,8 +60,6 @@ struct ImportOptions {
   std::string base = {};
   /// A YAML file has no params. Those that are not given here come from the base.
   std::vector<Setting> params = {};
-  /// The release of Bridge that wrote the file, if its own keys are to be kept.
-  std::string bridge = {};
 };
 
 /// The recipes of some roots. One catalogue serves any number of threads, `reload` included.
@@ -83,6 +81,8 @@ class ROUX_API Catalog {
   Catalog with_first_root(const std::string& label, const std::vector<FileText>& files) const;
   /// The same roots, with the first as git has it at a revision. A `git` process serves it for as long as it lives.
   Catalog at_revision(const std::string& revision) const;
+  /// The same roots, as a request with this `bridge` sees them.
+  Catalog for_bridge(const std::string& version) const;
 
   /// `recipe` is a name, Bridge's function name, or the path of a .toml or .yaml file, which is read now.
   Config resolve(std::string_view recipe, const Request& request = {}) const;
