@@ -90,9 +90,8 @@ def test_an_imported_key_that_start_up_overwrites_comes_with_its_governing_key(r
 def test_import_names_every_key_that_the_schema_lacks(roux, dumped):
     dumped["model"]["next_year"] = dumped["new_section"] = 1
     roux.write("run.yaml", yaml.dump(dumped))
-    done = roux.run("import", "run.yaml", status=2)
-    assert "`model.next_year`" in done.stderr and "`new_section`" in done.stderr
-    assert done.stdout == ""
+    done = roux.run("import", "run.yaml")
+    assert "model.next_year = 1" in done.stdout and "new_section = 1" in done.stdout
 
 
 def test_check_of_a_yaml_file_reports_what_it_skips(roux, dumped):
