@@ -14,7 +14,7 @@ foundation_files = {
   'core': 'diagnostics format graph json origin output render secrets text values yaml_text',
   'source': 'disk fields files git listing node paths toml toml_guard yaml yaml_scalar',
   'formula': 'evaluator functions layout lexer operators parser workspace',
-  'schema': 'binder lints load_classes load_keys load_logic load_objects loader move_formulas names schema sources types',
+  'schema': 'binder lints load_classes load_keys load_logic load_mappings load_objects loader move_formulas names schema sources types',
 }
 engine_files = {
   'catalog': 'links plan recipe_file replaceable request root shortcuts writes written_keys',
@@ -26,7 +26,7 @@ engine_files = {
   'emit': 'json recipe',
   'snapshot': 'locate shipped snapshot',
   'search': 'filter list suggest',
-  'import': 'run',
+  'import': 'hub hub_mapping run writer',
   'impact': 'impact render',
   'job': 'jobset launch launchable shape site slurm terms variables',
   'lock': 'lock lock_file',

@@ -137,6 +137,10 @@ std::vector<Report> Catalog::check_all(const Request& request, Scope scope) cons
 
 void Catalog::check_replaceable(const std::string& path) const { roux::check_replaceable(*snapshot()->roots, path); }
 
+std::string Catalog::import_hub_config(const std::string& path, const std::string& hub_id) const {
+  return roux::import_hub_config(*snapshot(), path, hub_id);
+}
+
 std::string Catalog::import_yaml(const std::string& path, const ImportOptions& options) const {
   return roux::import_yaml(*snapshot(), path, options);
 }

@@ -16,7 +16,9 @@ Diagnostic describe_cycle(const std::vector<std::uint32_t>& cycle,
   for (std::size_t i = 0; i < cycle.size(); ++i) {
     const Document& from = *document_of(cycle[i]);
     const Document& to = *document_of(cycle[(i + 1) % cycle.size()]);
-    const auto link = std::ranges::find(from.links, to.name, &Link::name);
+    auto link = std::ranges::find(from.links, to.name, &Link::name);
+    // A base may be named by its function.
+    if (link == from.links.end()) link = from.links.begin();
     names += formatted("{} → ", from.name);
     closing = link->origin;
     if (notes.size() < 20)
@@ -44,6 +46,7 @@ const Document& follow_link(const Roots& roots, const Document& from, const Link
   const bool means_later_root = link.is_parent() && link.name == from.name;
   const std::size_t first = roots.index_of(from.root) + (means_later_root ? 1 : 0);
   const Document* found = roots.find(link.name, first, link.origin, link.is_parent() ? "models" : "layers");
+  if (found == nullptr && link.is_parent()) found = roots.find_function(link.name, first, link.origin);
   if (found == nullptr) {
     const std::string_view where =
         means_later_root ? "this file names itself, and no later root has a file named" : "there is no file named";

@@ -121,6 +121,14 @@ const Document* Roots::find(std::string_view name, std::size_t first, Origin men
   return nullptr;
 }
 
+const Document* Roots::find_function(std::string_view name, std::size_t first, Origin mention) const {
+  if (name.ends_with(schema->function_suffix)) name.remove_suffix(schema->function_suffix.size());
+  const Document* file = find(name, first, mention);
+  const Value recipe = schema->function_names[name];
+  // A shipped base may have a function's short name. A user's file of that name comes first.
+  return recipe.is_text() && (file == nullptr || is_shipped(*file)) ? find(recipe.as_text(), first, mention) : file;
+}
+
 std::string Roots::nearest(std::string_view name, std::size_t first) const {
   constexpr std::size_t most_kept = 256;
   const std::lock_guard lock(hints_->mutex);

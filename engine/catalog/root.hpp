@@ -61,6 +61,8 @@ class Roots {
   /// Throws roux::Error, at `mention`, if its root has two.
   const Document* find(std::string_view name, std::size_t first, Origin mention,
                        std::string_view likely_folder = {}) const;
+  /// The same for the name of one of Bridge's functions: a recipe's name with a suffix, or a short name for one.
+  const Document* find_function(std::string_view name, std::size_t first, Origin mention) const;
   /// "did you mean …?", among the names from root `first` on.
   std::string nearest(std::string_view name, std::size_t first) const;
 

@@ -131,14 +131,16 @@ Formula WriteCompiler::formula(const Node& node) {
     return {};
   }
   try {
-    return compile_formula(
-        node.value.as_text(),
-        [&](Path parts) {
-          const Expr name = bind_name(schema_, parts, document_.arena);
-          if (name.op == Op::param) document_.params_read.push_back({parts[0], node.origin});
-          return name;
-        },
-        document_.arena);
+    const auto bind = [&](Path parts) {
+      const Expr name = bind_name(schema_, parts, document_.arena);
+      if (name.op == Op::param) document_.params_read.push_back({parts[0], node.origin});
+      return name;
+    };
+    const Formula compiled = compile_formula(node.value.as_text(), bind, document_.arena);
+    for_each_name(*compiled.root, [](const Expr& name) {
+      if (name.op == Op::given) throw FormulaError{"`given` is only for a schema's rules"};
+    });
+    return compiled;
   } catch (const FormulaError& error) {
     errors_.error(origin_in_text(node, error.offset), error.message, error.help);
     return {};

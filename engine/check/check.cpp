@@ -37,17 +37,17 @@ Verdict judge(const Effective& effective) {
   for (std::size_t i = 0; i < schema.rules.size(); ++i) {
     const Rule& rule = schema.rules[i];
     if (!waived.empty() && waived.contains(rule.id)) continue;
-    const bool all_well = verdict.broken_count == 0 && verdict.failures.empty();
+    const bool all_well = verdict.broken_count + verdict.warned_count == 0 && verdict.failures.empty();
     if (!all_well && std::ranges::any_of(rule.after, [&](std::uint32_t earlier) {
-          return verdict.outcomes[earlier] >= Outcome::broken;
+          return verdict.outcomes[earlier] >= (rule.warning ? Outcome::warned : Outcome::broken);
         })) {
       verdict.outcomes[i] = Outcome::echo;
       continue;
     }
     try {
       if ((rule.when && !evaluator.test(rule.when)) || evaluator.test(rule.require)) continue;
-      verdict.outcomes[i] = Outcome::broken;
-      ++verdict.broken_count;
+      verdict.outcomes[i] = rule.warning ? Outcome::warned : Outcome::broken;
+      ++(rule.warning ? verdict.warned_count : verdict.broken_count);
     } catch (const Unknown& why) {
       verdict.outcomes[i] = why.param == no_slot ? Outcome::echo : Outcome::skipped;
       if (why.param != no_slot) verdict.skipped.emplace_back(&rule, why.param);
@@ -67,11 +67,18 @@ Report check(const Effective& effective, bool lints, Suggest suggest) {
   report.name = recipe.name;
   report.known_issue = recipe.known_issue.name;
   report.diagnostics = effective.resolved.refusals;
-  for (std::size_t i = 0;
-       verdict.broken_count > 0 && i < schema.rules.size() && report.diagnostics.size() < limits::errors_shown; ++i) {
-    if (verdict.outcomes[i] != Outcome::broken) continue;
-    report.diagnostics.push_back(describe_broken(effective, schema.rules[i]));
-    if (suggest != nullptr) suggest(effective, verdict, schema.rules[i], report.diagnostics.back());
+  for (std::size_t i = 0; verdict.broken_count + verdict.warned_count > 0 && i < schema.rules.size(); ++i) {
+    const Rule& rule = schema.rules[i];
+    if ((verdict.outcomes[i] != Outcome::broken && verdict.outcomes[i] != Outcome::warned) ||
+        report.diagnostics.size() >= limits::errors_shown)
+      continue;
+    report.diagnostics.push_back(describe_broken(effective, rule));
+    if (rule.needs_value) {
+      report.needs.push_back(
+          {std::string(rule.id), std::string(rule.fixes.empty() ? rule.id : rule.fixes[0].name.text)});
+    } else if (suggest != nullptr && !rule.warning) {
+      suggest(effective, verdict, rule, report.diagnostics.back());
+    }
   }
   if (verdict.broken_count == 0) report_failures(effective, verdict, report.diagnostics);
   for (const auto& [rule, param] : verdict.skipped)

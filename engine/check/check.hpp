@@ -11,12 +11,13 @@ namespace roux {
 
 /// How the rules went on one config. It holds no prose, so that passing is quick.
 struct Verdict {
-  enum class Outcome : std::uint8_t { passed, skipped, broken, failed, echo };
+  enum class Outcome : std::uint8_t { passed, skipped, warned, broken, failed, echo };
 
   std::vector<Outcome> outcomes;  ///< By rule.
   std::vector<std::pair<const Rule*, Slot>> skipped;
   std::vector<std::pair<const Rule*, std::string>> failures;
   std::size_t broken_count = 0;
+  std::size_t warned_count = 0;
 };
 
 Verdict judge(const Effective& effective);

@@ -100,6 +100,11 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
   const Resolved& resolved = effective.resolved;
   Arena arena;
   Workspace workspace(arena);
+  if (rule.needs_value) {
+    Diagnostic request = diagnostic_at(resolved, nullptr, rule.id, fill_in(effective, rule, workspace));
+    if (rule.warning) request.severity = Severity::warning;
+    return request;
+  }
   std::vector<Target> fixes;
   for (const Fix& fix : rule.fixes) fixes.push_back(target_of(effective.schema, fix, arena));
   std::vector<Target> involved;
@@ -130,6 +135,7 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
     notes.resize(most_notes);
   }
   error.notes = std::move(notes);
+  if (rule.warning) error.severity = Severity::warning;
   if (rule.is_users()) error.notes.push_back({rule.origin.position(), "the rule is a root's own"});
   return error;
 }

@@ -126,10 +126,14 @@ Value SchemaEvaluator::read(const Expr& name) {
       })) {
     reads_->push_back(target);
   }
+  if (name.op == Op::given) {
+    const Entry* write = view_.resolved->winner(name.id);
+    return Value::boolean(write != nullptr && write->slot == name.id && view_.resolved->is_users(*write));
+  }
   if (name.op == Op::written) return or_null(view_.resolved->values[name.id]);
   const Value value = view_.get(target);
   if (!value.is_absent() || name.op != Op::slot || effective_ == nullptr) return or_null(value);
-  if (schema_.keys[name.id].role == Key::Role::param) throw Unknown{name.id};
+  if (schema_.keys[name.id].role == Key::Role::param && !schema_.keys[name.id].is(Key::quiet)) throw Unknown{name.id};
   for (const auto& [slot, why] : effective_->unknown) {
     if (slot == name.id) throw Unknown{why.param};
   }

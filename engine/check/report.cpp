@@ -28,6 +28,13 @@ bool Report::ok(bool strict) const {
       diagnostics, [&](const Diagnostic& each) { return each.severity == Severity::error ? !excused : strict; });
 }
 
+bool Report::only_needs_values() const {
+  const auto is_error = [](const Diagnostic& each) { return each.severity == Severity::error; };
+  return std::ranges::any_of(diagnostics, is_error) && std::ranges::all_of(diagnostics, [&](const Diagnostic& each) {
+           return !is_error(each) || std::ranges::find(needs, each.rule, &Skipped::rule) != needs.end();
+         });
+}
+
 bool Report::bad_input() const {
   return std::ranges::any_of(diagnostics, [](const Diagnostic& each) { return each.rule.empty(); });
 }
@@ -35,7 +42,11 @@ bool Report::bad_input() const {
 std::string Report::json(bool strict) const {
   Json json;
   json.begin_object().field("name", name).flag("ok", ok(strict));
-  if (!known_issue.empty()) json.field("known_issue", known_issue).flag("excused", excused);
+  if (!known_issue.empty()) json.field("known_issue", known_issue);
+  if (!known_issue.empty() || excused) json.flag("excused", excused);
+  std::vector<std::string> keys;
+  for (const Skipped& each : needs) keys.push_back(each.needs);
+  if (!keys.empty()) json.texts("needs", keys);
   json.key("diagnostics").raw(to_json(diagnostics)).key("skipped").begin_array();
   for (const Skipped& each : skipped) json.begin_object().field("rule", each.rule).field("needs", each.needs).end();
   return json.end().end().finish();
@@ -67,14 +78,16 @@ std::string summarize(std::span<const Report> reports, bool strict) {
   std::string summary;
   std::size_t failed = 0;
   std::size_t excused = 0;
+  std::size_t waiting = 0;
   for (const Report& report : reports) {
     summary += describe_skipped(report);
     if (!report.ok(strict) && reports.size() > 1) summary += printable(report.name) + ": failed\n";
     failed += report.ok(strict) ? 0 : 1;
-    excused += report.ok(strict) && report.excused ? 1 : 0;
+    if (report.ok(strict) && report.excused) ++(report.only_needs_values() ? waiting : excused);
   }
   summary += formatted("checked {}: {} ok, {} failed", counted(reports.size(), "recipe"),
-                       reports.size() - failed - excused, failed);
+                       reports.size() - failed - excused - waiting, failed);
+  if (waiting > 0) summary += formatted(", {} waiting for a value from the user", waiting);
   return summary + (excused > 0 ? formatted(", {} with a known issue\n", excused) : "\n");
 }
 

@@ -91,12 +91,15 @@ std::string RecipeText::toml() const {
       if (!member.is_null()) tables += toml_key(key) + " = " + toml_value(member, "", listed_already) + '\n';
     }
   }
+  std::string formula_lines;
+  for (const auto& [name, formula] : formulas) formula_lines += name + " = " + quoted(formula) + '\n';
   std::string text = comment.empty() ? "" : "# " + replace_all(comment, "\n", "\n# ") + '\n';
+  if (kind != FileKind::recipe) text += "kind = " + quoted(name_of(kind)) + '\n';
   if (!description.empty())
     text += "description = " + quoted(is_utf8(description) ? description : printable(description)) + '\n';
   if (!base.empty()) text += "base = " + quoted(base) + '\n';
   return text + name_list("allow", allow) + name_list("unset", cleared) + name_list("null", nulls) +
-         table("params", param_lines) + table("overrides", lines) + tables;
+         table("params", param_lines) + table("overrides", lines) + tables + table("derive", formula_lines);
 }
 
 RecipeText flatten(View view) {

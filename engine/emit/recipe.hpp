@@ -11,6 +11,7 @@ namespace roux {
 /// A recipe file to be written.
 struct RecipeText {
   std::string comment;
+  FileKind kind = FileKind::recipe;
   std::string description;
   std::string base;
   std::map<std::string, Value> params;
@@ -18,6 +19,8 @@ struct RecipeText {
   std::set<std::string> allow;
   /// By dotted name. Each replaces what is there, whole.
   std::map<std::string, Value> values;
+
+  std::map<std::string, std::string> formulas;
 
   /// Adds the write that gives `slot` the value that it has in `view`.
   void copy(View view, Slot slot);

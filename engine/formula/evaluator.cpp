@@ -22,6 +22,7 @@ Value Evaluator::compute(const Expr& expr, const Local* locals) {
   switch (expr.op) {
     case Op::slot:
     case Op::written:
+    case Op::given:
     case Op::variable:
     case Op::param:
     case Op::term: return read(expr);

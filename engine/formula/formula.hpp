@@ -16,6 +16,7 @@ enum class Op : std::uint8_t {
   // Names, which a Scope reads.
   slot,      ///< A key, section or param of the schema; `id` is its slot.
   written,   ///< The same, as it was before start-up.
+  given,     ///< Whether the request or a user's file decides that slot.
   variable,  ///< An environment variable; `value` is its name.
   param,     ///< A param that a recipe declares; `value` is its name.
   term,      ///< A named formula of the schema; `id` is its index.

@@ -210,8 +210,8 @@ class Parser {
     const std::vector<Expr> arguments =
         loop_variables_[next_ - 1].empty() ? items_until(")") : std::vector<Expr>{comprehension(")")};
     return at(named, [&] {
-      if (named.text == "written" && arguments.size() == 1 && arguments[0].op == Op::slot) {
-        return Expr{.op = Op::written, .id = arguments[0].id};
+      if ((named.text == "written" || named.text == "given") && arguments.size() == 1 && arguments[0].op == Op::slot) {
+        return Expr{.op = named.text == "given" ? Op::given : Op::written, .id = arguments[0].id};
       }
       Expr made = make_node(Op::call, arguments, arena_);
       made.id = find_function(named.text, arguments.size());

@@ -1,35 +1,14 @@
-// Writes recipes from configs: `--format toml` and `import`.
+// A config that Bridge wrote, as a recipe.
 #include "import/import.hpp"
 
 #include <algorithm>
 
 #include "catalog/request.hpp"
 #include "check/check.hpp"
-#include "emit/recipe.hpp"
+#include "import/writer.hpp"
 
 namespace roux {
 namespace {
-
-/// A file that writes a key which start-up overwrites must write the governing key too, or it is refused.
-void add_governing_keys(RecipeText& recipe, View view, const Effective& effective) {
-  const Schema& schema = effective.schema;
-  for (std::size_t count = 0; count != recipe.values.size();) {
-    count = recipe.values.size();
-    for_each_overwrite(effective, [&](const StartupChange& change) {
-      const Slot governor = change.assignment->governor;
-      if (governor == no_slot || !recipe.values.contains(std::string(schema.keys[change.assignment->slot].name)))
-        return;
-      const Slot section = view.resolved->section_slot_of(governor);
-      if (governor >= schema.config_end) {
-        if (view.values[governor].is_set()) recipe.params.emplace(schema.keys[governor].name, view.values[governor]);
-      } else if (section != no_slot && !has_keys(view.values[section])) {
-        recipe.copy(view, section);
-      } else if (schema.keys[governor].role == Key::Role::key && !view.values[governor].is_absent()) {
-        recipe.copy(view, governor);
-      }
-    });
-  }
-}
 
 /// Calls `visit(target)` for each key, section and variable in which `have` is not `want`.
 template <class Visit>
@@ -86,7 +65,7 @@ class Importer {
       // Start-up depends on params too, which only the recipe has.
       if (!literals_only && size() == before) add_governing_keys(recipe, as_written(*have), Effective(*have));
       if (!literals_only && size() == before) break;
-      have = resolve_text(recipe.toml());
+      have = resolve_draft(catalog_, recipe);
     }
     for_each_gap(want_, as_written(*have), [&](const Target& gap) {
       fail({&target_->plan().recipe->source},
@@ -155,13 +134,6 @@ class Importer {
     recipe.create_sections(want_, have.values);
   }
 
-  std::shared_ptr<const Resolved> resolve_text(std::string text) const {
-    auto document = std::make_shared<Document>();
-    set_source(*document, schema_, "<import>", std::move(text));
-    compile_recipe(*document);
-    return catalog_.resolve(Plan{.owned = {document}, .recipe = document.get()}, {});
-  }
-
   void note_extras(RecipeText& recipe) const {
     const std::vector<Extra>& extras = target_->plan().recipe->extras;
     if (extras.empty()) return;
@@ -190,12 +162,6 @@ class Importer {
 };
 
 }  // namespace
-
-std::string flat_recipe(View view, const Effective& effective) {
-  RecipeText recipe = flatten(view);
-  add_governing_keys(recipe, view, effective);
-  return recipe.toml();
-}
 
 std::string import_yaml(const Snapshot& snapshot, const std::string& path, const ImportOptions& options) {
   if (!is_yaml_path(path)) throw Error("`import` takes a .yaml or .yml file that Bridge wrote", {path});

@@ -33,8 +33,12 @@ bool Resolver::takes_effect(EntryIndex index, Pending pending) {
   return !inert;
 }
 
-/// --gpus leaves alone a batch that the request writes, and one that follows the GPU count by itself.
+/// --gpus leaves alone a batch that the request writes, that of a real run, and one that follows the GPU count by
+/// itself.
 bool Resolver::scales(EntryIndex index, Pending pending) {
+  if (const Slot param = schema_.unscaled_param;
+      param != no_slot && value_at(param, out_.last[param], end()) == schema_.unscaled_value)
+    return false;
   const EntryIndex request_start = out_.step_start[std::min(out_.plan().request_begin, out_.request_step())];
   EntryIndex earlier = entry(index).previous;
   for (; earlier >= request_start; earlier = entry(earlier).previous) {

@@ -50,7 +50,14 @@ Report check_schema_file(const Snapshot& snapshot, const std::string& path) {
   return {.name = std::string(stem_of(path))};
 }
 
-void weigh_known_issue(const Document& recipe, Report& report) {
+void excuse(const Document& recipe, Report& report) {
+  // A shipped recipe cannot know its user's data.
+  std::erase_if(report.diagnostics, [&](const Diagnostic& each) {
+    return is_shipped(recipe) && each.severity == Severity::warning &&
+           std::ranges::find(report.needs, each.rule, &Report::Skipped::rule) != report.needs.end();
+  });
+  report.excused = report.only_needs_values();
+  if (report.excused) return;
   if (report.known_issue.empty() || report.bad_input()) return;
   report.excused = !report.ok();
   if (report.excused) return;
@@ -99,7 +106,7 @@ std::vector<Report> check_roots(const Snapshot& snapshot, const Request& request
       if (found.is_recipe()) {
         reports.push_back(check_and_suggest(Effective(*release.resolve(found, request)),
                                             {.suggestions = file.known_issue.name.empty()}));
-        weigh_known_issue(file, reports.back());
+        excuse(file, reports.back());
       } else {
         roots.find(file.name, found.root, {});
         others.push_back(&file);

@@ -93,8 +93,10 @@ class KeyLoader {
     made.key.choices = loading_.arena.copy(choices);
     if (role == Key::Role::param) {
       if (const Node* actual = fields.find("actual", Kind::text)) loading_.actuals.emplace_back(node.key, actual);
-      if (const Node* scales = base_.keys.empty() ? fields.find("scales", Kind::text) : nullptr)
+      if (const Node* scales = base_.keys.empty() ? fields.find("scales", Kind::text) : nullptr) {
         scaling_ = {node.key, scales};
+        unless_ = fields.children("unless", Kind::table);
+      }
       fields.report_unknown("a param", [](std::string_view key) {
         return key == "default" ? "a layer or recipe gives it its value" : "";
       });
@@ -155,8 +157,7 @@ class KeyLoader {
     std::ranges::transform(classes, choices.begin(), Value::text);
     const std::string_view key = loading_.arena.text(formatted("{}.class", name));
     // A section's second class adds nothing to the output of the recipes that have the first.
-    const bool quiet = in_base != nullptr ||
-                       std::ranges::any_of(parts, [](const SectionPart& part) { return part.file->adds_quietly; });
+    const bool quiet = in_base != nullptr || keys_.at(name).key.type.has(Type::null);
     const Key made{key,
                    Key::Role::key,
                    {Type::text},
@@ -271,6 +272,12 @@ class KeyLoader {
       return;
     }
     into_.gpu_count = into_.find_param(param);
+    for (const Node& other : unless_) {
+      into_.unscaled_param = into_.find_param(other.key);
+      into_.unscaled_value = other.value;
+      if (into_.unscaled_param == no_slot || unless_.size() > 1)
+        errors_.error(other.key_origin, "`unless` takes one param");
+    }
     into_.scaled =
         static_cast<Slot>(std::ranges::find(into_.keys, scales->value.as_text(), &Key::name) - into_.keys.begin());
     if (into_.scaled >= into_.config_end) errors_.error(scales->origin, "`scales` names no key");
@@ -285,6 +292,7 @@ class KeyLoader {
   std::map<std::string_view, std::vector<SectionPart>> parts_;
   std::deque<Fields> inner_fields_;
   std::pair<std::string_view, const Node*> scaling_;
+  std::span<const Node> unless_;
 };
 
 }  // namespace

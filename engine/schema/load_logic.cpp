@@ -212,6 +212,8 @@ class LogicLoader {
                     message(fields.need("message", Kind::text)),
                     fixes(fields),
                     loading_.arena.copy(after),
+                    fields.flag("warning"),
+                    fields.flag("needs_value"),
                     file.is_users ? node.key_origin : Origin()};
     fields.report_unknown("a rule");
     return made;

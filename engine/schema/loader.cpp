@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 
 #include "core/limits.hpp"
 #include "schema/load.hpp"
@@ -12,9 +13,9 @@ namespace roux {
 
 namespace {
 
-constexpr auto file_fields =
-    std::to_array<std::string_view>({"bridge", "release", "lacks", "lacks_rules", "section", "sections", "keys",
-                                     "params", "enums", "objects", "secrets", "terms", "step", "rules"});
+constexpr auto file_fields = std::to_array<std::string_view>(
+    {"bridge", "release", "lacks", "lacks_rules", "section", "sections", "keys", "params", "enums", "objects",
+     "secrets", "terms", "step", "rules", "function_names", "other_names", "architectures", "mappings"});
 constexpr auto section_fields =
     std::to_array<std::string_view>({"doc", "optional", "takes_text", "default_class", "classes"});
 
@@ -33,6 +34,8 @@ void read_container(Loading& loading, Fields& fields) {
   if (fields.find("target") == nullptr) return;
   loading.into.target = loading.target(fields, true);
   loading.into.function_suffix = fields.text("function_suffix");
+  loading.into.root_base = fields.text("root_base");
+  if (const Node* settings = fields.find("hub_settings", Kind::table)) loading.into.hub_settings = settings->value;
   if (const Node* names = fields.find("integer_keys", Kind::list)) loading.into.integer_keys = names->value;
   fields.find("started", Kind::text);
 }
@@ -120,6 +123,22 @@ Texts Loading::texts(Fields& fields, std::string_view name, Texts earlier) {
   return more.empty() ? earlier : joined(earlier, more);
 }
 
+Value Loading::merged(Value earlier, std::string_view field, const std::function<void(const Node&)>& check) {
+  std::map<std::string_view, Value> all;
+  for (SchemaFile& file : files) {
+    for (const Node& node : file.fields.children(field, Kind::table)) {
+      check(node);
+      if (!earlier[node.key].is_absent() || !all.emplace(node.key, node.value).second)
+        errors.error(node.key_origin, formatted("`{}` is declared already", shorten(node.key)));
+    }
+  }
+  if (all.empty()) return earlier;
+  std::vector<Member> members;
+  if (earlier.is_table()) members.assign(earlier.as_table().begin(), earlier.as_table().end());
+  for (const auto& [name, value] : all) members.push_back({name, value});
+  return make_table(arena, members);
+}
+
 Type Loading::type(const Node& node) {
   if (!node.value.is_text()) {
     errors.error(node.origin, R"(a type is text, such as "int|null")");
@@ -170,6 +189,8 @@ std::shared_ptr<const Schema> load_schema(std::shared_ptr<const Schema> base, st
   if (loading.into.keys.data() != loading.base.keys.data()) note_secret_keys(loading);
   move_formulas(loading);
   load_logic(loading);
+  load_names(loading);
+  load_mappings(loading);
   loading.errors.throw_if_any();
   if (!loading.lacks_something) loading.into.bridge = loading.base.bridge;
   if (loading.lacks_something && loading.into.bridge.empty()) loading.into.bridge = "as installed";

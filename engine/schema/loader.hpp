@@ -45,6 +45,8 @@ struct Loading {
   /// `earlier`, and the texts of the field.
   Texts texts(Fields& fields, std::string_view name, Texts earlier = {});
   Type type(const Node& node);
+  /// The table `earlier`, with the members that the files have under `field`, each of them checked.
+  Value merged(Value earlier, std::string_view field, const std::function<void(const Node&)>& check);
 
   template <class T>
   std::span<T> joined(std::span<const T> earlier, const std::vector<T>& more) {
@@ -72,5 +74,9 @@ void load_classes(Loading& loading, Section& section, std::span<Key> keys, std::
 void move_formulas(Loading& loading);
 /// Terms, start-up steps and rules.
 void load_logic(Loading& loading);
+/// Other names for recipes and for keys.
+void load_names(Loading& loading);
+/// Architectures, and the parts that they share.
+void load_mappings(Loading& loading);
 
 }  // namespace roux

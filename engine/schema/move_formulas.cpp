@@ -28,7 +28,7 @@ class Mover {
 
  private:
   void move(Expr& expr) {
-    if (expr.op == Op::slot || expr.op == Op::written) move(expr.id);
+    if (expr.op == Op::slot || expr.op == Op::written || expr.op == Op::given) move(expr.id);
     std::span<const Expr> arguments = expr.arguments();
     if (!arguments.empty()) move(arguments);
     expr.first = arguments.data();
@@ -58,6 +58,7 @@ void move_formulas(Loading& loading) {
   Schema& schema = loading.into;
   mover.move(schema.gpu_count);
   mover.move(schema.scaled);
+  mover.move(schema.unscaled_param);
   mover.move(schema.started);
   mover.move(schema.details);
   mover.move(schema.terms);

@@ -34,6 +34,8 @@ std::string dotted(Path parts) {
 std::string nearest_key(const Schema& in, Path parts) {
   const std::string typed = join(parts, ".");
   const std::string_view leaf = std::string_view(typed).substr(typed.rfind('.') + 1);
+  if (const Value ours = in.other_names[leaf]; ours.is_text())
+    return formatted("Bridge's name for `{}` is `{}`", leaf, ours.as_text());
   const Section* section = in.section_of(in.find_top(parts[0]));
   Nearest whole(typed);
   Nearest here(leaf);
@@ -114,7 +116,7 @@ Expr bind_name(const Schema& in, Path parts, Arena& arena) {
 }
 
 Target target_of(const Expr& name) {
-  if (name.op == Op::slot || name.op == Op::written) return {.slot = name.id};
+  if (name.op == Op::slot || name.op == Op::written || name.op == Op::given) return {.slot = name.id};
   return {name.op == Op::variable ? Target::Space::variable : Target::Space::param, no_slot, name.value.as_text(), {}};
 }
 

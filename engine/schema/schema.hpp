@@ -210,7 +210,10 @@ struct Rule {
   std::span<const MessagePart> message;
   std::span<const Fix> fixes;
   std::span<const std::uint32_t> after;  ///< Indexes of earlier rules.
-  Origin origin;                         ///< Only a root's rule has one.
+  bool warning = false;
+  /// It asks for a value that only the user can give, so a recipe that breaks it is unfinished and not wrong.
+  bool needs_value = false;
+  Origin origin;  ///< Only a root's rule has one.
 
   /// Such a rule cannot be waived.
   bool is_users() const { return origin.source != nullptr; }
@@ -228,6 +231,9 @@ struct Schema {
   std::string_view target;
   /// What the name of a recipe's function in Bridge has after the recipe's name.
   std::string_view function_suffix;
+  /// The base of an imported recipe that has no nearer one, and what a model from the hub gets besides its section.
+  std::string_view root_base;
+  Value hub_settings;
   Formula started;
   Value integer_keys = Value::list({});
   std::span<const Key> keys;            ///< Sections and keys sorted by name, then params, then kept values.
@@ -235,8 +241,10 @@ struct Schema {
   Slot config_end = 0;
   Slot params_end = 0;
   Slot environment = 0;
-  Slot gpu_count = no_slot;  ///< The param that `--gpus` sets.
-  Slot scaled = no_slot;     ///< The key that it scales.
+  Slot gpu_count = no_slot;       ///< The param that `--gpus` sets.
+  Slot scaled = no_slot;          ///< The key that it scales.
+  Slot unscaled_param = no_slot;  ///< It scales nothing while this param has the next value.
+  Value unscaled_value;
   Secrets secrets;
   std::span<const Section> sections;
   std::span<const Enum> enums;
@@ -245,6 +253,11 @@ struct Schema {
   std::span<const StartupStep> startup;
   std::span<const Rule> rules;
   std::span<const Release> releases;
+  // Tables, as the schema's files have them.
+  Value function_names;  ///< The recipe for each of Bridge's short names.
+  Value other_names;     ///< The key for a name that another library has.
+  Value architectures;   ///< From a Hugging Face config to a model; see schema/mapping.hpp.
+  Value mappings;        ///< Parts that architectures share.
   /// What messages call the Bridge in use. Empty if it lacks nothing.
   std::string_view bridge;
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "check/check.hpp"
 #include "core/json.hpp"
 #include "resolve/tables.hpp"
 #include "search/filter.hpp"
@@ -15,23 +16,69 @@ namespace {
 
 using Row = std::vector<std::string>;
 
+/// "Qwen2.5-7B" and "qwen25_7b" are one model.
+std::string plainly(std::string_view name) { return replace_all(replace_all(lower(name), "-", "_"), ".", ""); }
+
+/// "llama3_8b" does not start with "llama", as "llama31_8b" does not with "llama3", unless the name ends in a letter.
+bool starts_with_model(std::string_view name, std::string_view model) {
+  return name.starts_with(model) &&
+         (name.size() == model.size() || !is_digit(model.back()) || name[model.size()] == '_');
+}
+
+bool is_of_model(const Resolved& config, const std::string& model) {
+  const auto has_name = [&](const Step& step) {
+    return step.document->kind != FileKind::layer && starts_with_model(plainly(step.document->name), model);
+  };
+  if (std::ranges::any_of(config.plan().steps, has_name)) return true;
+  const Term* term = config.schema.find_term("model_id");
+  Arena arena;
+  Workspace workspace(arena);
+  const Value id =
+      term == nullptr ? Value() : SchemaEvaluator(as_written(config), nullptr, workspace).evaluate(term->formula);
+  return id.is_text() && (starts_with_model(plainly(id.as_text()), model) ||
+                          starts_with_model(plainly(file_name_of(id.as_text())), model));
+}
+
+/// The keys that only its user can set.
+std::vector<std::string> needs_of(const Resolved& config) {
+  const Verdict verdict = judge(Effective(config));
+  std::vector<std::string> keys;
+  for (std::size_t i = 0; i < verdict.outcomes.size(); ++i) {
+    const Rule& rule = config.schema.rules[i];
+    if (rule.needs_value && verdict.outcomes[i] == Verdict::Outcome::broken && !rule.fixes.empty())
+      keys.emplace_back(rule.fixes[0].name.text);
+  }
+  return keys;
+}
+
 class Lister {
  public:
   Lister(const Roots& roots, const ListOptions& options) : options_(options), shown_(options.show) {
     if (!options.where.empty()) filter_.emplace(options.where, roots.schema);
     for (const std::string& param : filter_ ? filter_->own_params() : Row())
       unknown_.emplace(param, Error("unknown name `" + param + "`: no recipe has such a param, and text needs quotes"));
-    if (shown_.empty() && options.format == ListFormat::table) shown_ = {"num_gpus", "gpu", "precision"};
+    if (shown_.empty() && options.format == ListFormat::table) shown_ = {"purpose", "num_gpus", "gpu", "precision"};
     json_.begin_array();
   }
 
-  bool needs_config() const { return filter_ || options_.format != ListFormat::names; }
+  bool needs_config() const {
+    return filter_ || options_.format != ListFormat::names || !options_.model.empty() || !options_.params.empty();
+  }
+
+  bool is_wanted(const Resolved& config) const {
+    const auto has = [&](const auto& param) {
+      return as_written(config).get(param_target(config.schema, param.first)) == Value::text(param.second);
+    };
+    return std::ranges::all_of(options_.params, has) &&
+           (plainly(options_.model).empty() || is_of_model(config, plainly(options_.model))) &&
+           (!filter_ || filter_->matches(as_written(config)));
+  }
 
   void add(const Document& file, const Resolved* config) {
     if (config != nullptr) {
       resolved_any_ = true;
       for (const auto& [param, slot] : config->params) known_.emplace(param);
-      if (filter_ && !filter_->matches(as_written(*config))) return;
+      if (!is_wanted(*config)) return;
     }
     if (options_.format == ListFormat::json) return add_json(file, *config);
     Row& row = rows_.emplace_back(Row{printable(file.name)});
@@ -41,7 +88,9 @@ class Lister {
       const Value cell = value(*config, key, arena);
       row.push_back(cell.is_absent() ? "-" : (cell.is_text() ? printable(cell.as_text()) : cell.json()));
     }
+    const std::vector<std::string> needs = needs_of(*config);
     row.push_back((file.known_issue.name.empty() ? "" : "[known issue] ") +
+                  (needs.empty() ? "" : "[needs " + join(needs, ", ") + "] ") +
                   (options_.show.empty() ? printable(file.description) : ""));
   }
 
@@ -90,7 +139,10 @@ class Lister {
         .field("file", file.source.path)
         .field("description", file.description);
     json_.field("known_issue", file.known_issue.name.empty() ? Value::null() : Value::text(file.known_issue.name));
-    json_.field("params", make_table(arena, params)).field("values", make_table(arena, values)).end();
+    json_.texts("needs", needs_of(config))
+        .field("params", make_table(arena, params))
+        .field("values", make_table(arena, values))
+        .end();
   }
 
   const ListOptions& options_;

@@ -44,9 +44,8 @@ const Document& find_by_name(const Roots& roots, std::string_view typed, bool ma
   const std::string_view function_suffix = roots.schema->function_suffix;
   const std::string_view bare =
       typed.substr(0, typed.size() - (typed.ends_with(function_suffix) ? function_suffix.size() : 0));
-  for (const std::string_view name : {typed, bare}) {
-    if (const Document* found = roots.find(name, 0, {})) return *found;
-  }
+  if (const Document* found = roots.find(typed, 0, {})) return *found;
+  if (const Document* found = roots.find_function(typed, 0, {})) return *found;
   for (const auto& root : roots.list) {
     if (may_be_site && !root->find_sites(typed).empty()) return *root->find_sites(typed)[0];
   }

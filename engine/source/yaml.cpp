@@ -21,10 +21,31 @@ std::string_view view(const yaml_char_t* text, std::size_t size) { return {reint
 const yaml_char_t* bytes(const std::string& text) { return reinterpret_cast<const yaml_char_t*>(text.data()); }
 // NOLINTEND(cppcoreguidelines-pro-type-reinterpret-cast)
 
+enum class Dialect : std::uint8_t { pyyaml, omegaconf, json };
+
+/// Digits, perhaps with a dot, and an exponent that needs no sign.
+std::optional<double> float_with_exponent(std::string_view text) {
+  const std::size_t start = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
+  if (start == text.size() || !is_digit(text[start]) || text.find_first_of("eE") == std::string_view::npos)
+    return std::nullopt;
+  return parse_float(replace_all(text, "_", ""));
+}
+
+/// Absent for text that JSON would have quoted.
+Value type_json_scalar(std::string_view text) {
+  if (text == "null") return Value::null();
+  if (text == "true" || text == "false") return Value::boolean(text == "true");
+  if (const auto integer = plain_integer(text)) return Value::integer(*integer);
+  const bool is_word = text == "Infinity" || text == "-Infinity" || text == "NaN";
+  const auto number =
+      is_word || (!text.empty() && (is_digit(text[0]) || text[0] == '-')) ? parse_float(text) : std::nullopt;
+  return number ? Value::real(*number) : Value();
+}
+
 class Reader {
  public:
-  Reader(const Source& source, Arena& arena, Value integer_keys)
-      : source_(source), arena_(arena), integer_keys_(integer_keys) {
+  Reader(const Source& source, Arena& arena, Value integer_keys, Dialect dialect)
+      : source_(source), arena_(arena), integer_keys_(integer_keys), dialect_(dialect) {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
     yaml_parser_set_input_string(&parser_, bytes(source.text), source.text.size());
   }
@@ -76,7 +97,8 @@ class Reader {
     if (parser_.problem == nullptr) throw std::bad_alloc();
     const Origin origin =
         parser_.error == YAML_READER_ERROR ? origin_at(source_, parser_.problem_offset) : at(parser_.problem_mark);
-    Diagnostic diagnostic = make_diagnostic(origin, formatted("invalid YAML: {}", parser_.problem));
+    Diagnostic diagnostic = make_diagnostic(
+        origin, formatted("invalid {}: {}", dialect_ == Dialect::json ? "JSON" : "YAML", parser_.problem));
     if (diagnostic.source_line.find('\t') < diagnostic.source_line.find_first_not_of(" \t")) {
       diagnostic.help.emplace_back("YAML is indented with spaces, never tabs");
     }
@@ -165,6 +187,13 @@ class Reader {
     const std::string_view tag = expect_tag(event_.data.scalar.tag, {"", "!", "str", "int", "float", "bool", "null"});
     const std::string_view text = scalar_text();
     if (tag == "str" || (tag.empty() && event_.data.scalar.style != YAML_PLAIN_SCALAR_STYLE)) return Value::text(text);
+    if (dialect_ == Dialect::json) {
+      if (type_json_scalar(text).is_absent())
+        fail(here(), "invalid JSON: text needs quotes, and the words are `true`, `false` and `null`");
+      return type_json_scalar(text);
+    }
+    if (const auto number = dialect_ == Dialect::omegaconf && tag.empty() ? float_with_exponent(text) : std::nullopt)
+      return Value::real(*number);
     const Value value = type_yaml_scalar(text);
     if (tag == "float" && value.kind() != Kind::real) {
       if (const auto number = parse_float(text)) return Value::real(*number);
@@ -224,7 +253,7 @@ class Reader {
       member.key = key;
       member.key_origin = key_origin;
     }
-    if (integers && *integers != has_integer_keys({}, name, integer_keys_))
+    if (dialect_ != Dialect::json && integers && *integers != has_integer_keys({}, name, integer_keys_))
       members.push_back({integer_keys_key, table.origin, table.origin, Value::boolean(*integers)});
     std::ranges::stable_sort(members, {}, &Node::key);
     if (const auto twice = std::ranges::adjacent_find(members, {}, &Node::key); twice != members.end()) {
@@ -255,6 +284,7 @@ class Reader {
   const Source& source_;
   Arena& arena_;
   Value integer_keys_;
+  Dialect dialect_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
   std::map<std::string_view, Anchored> anchors_;
@@ -264,7 +294,15 @@ class Reader {
 }  // namespace
 
 Node parse_yaml(const Source& source, Arena& arena, Value integer_keys) {
-  return Reader(source, arena, integer_keys).document();
+  return Reader(source, arena, integer_keys, Dialect::pyyaml).document();
+}
+
+Node parse_omegaconf_yaml(const Source& source, Arena& arena, Value integer_keys) {
+  return Reader(source, arena, integer_keys, Dialect::omegaconf).document();
+}
+
+Node parse_json(const Source& source, Arena& arena) {
+  return Reader(source, arena, Value::list({}), Dialect::json).document();
 }
 
 }  // namespace roux

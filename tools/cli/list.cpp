@@ -9,6 +9,11 @@ namespace {
 
 Status run(const Arguments& arguments) {
   ListOptions asked{.where = arguments.one("--where"), .show = arguments.all("--show")};
+  asked.model = arguments.one("--model");
+  for (const std::string param : {"purpose", "task", "gpu"}) {
+    if (arguments.has("--" + param) && arguments.one("--" + param) != "any")
+      asked.params.emplace_back(param, arguments.one("--" + param));
+  }
   if (arguments.has("GLOB")) asked.glob = arguments.one("GLOB");
   if (arguments.one("--format") != "table")
     asked.format = arguments.one("--format") == "json" ? ListFormat::json : ListFormat::names;
@@ -21,6 +26,16 @@ Status run(const Arguments& arguments) {
 std::vector<Option> options() {
   return {
       recipe_option("GLOB", "Only names that match; quote it for the shell", false),
+      {"--model", "MODEL", "Only this model or family, as in qwen3_8b or Qwen/Qwen3-8B"},
+      {.name = "--purpose",
+       .value_name = "PURPOSE",
+       .help = "Only benchmarks, or only real runs",
+       .choices = {"any", "benchmark", "training"}},
+      {.name = "--task",
+       .value_name = "TASK",
+       .help = "Only this kind of training",
+       .choices = {"any", "pretrain", "sft", "peft"}},
+      {"--gpu", "GPU", "Only this kind of GPU"},
       {"--where", "FORMULA", "Only recipes for which this holds; it reads keys, params and terms such as dp"},
       {"--show", "KEY", "A column with this key, variable, param or term", Option::Takes::many, Option::Offer::keys},
       format_option({"table", "names", "json"}),
@@ -30,7 +45,8 @@ std::vector<Option> options() {
 }  // namespace
 
 const Command list_command = {"list", "Find recipes by name or by value", options,
-                              R"(  roux list 'deepseek_v3_*_gb300_*'
+                              R"(  roux list --model qwen3_8b --purpose training --gpu h100
+  roux list 'deepseek_v3_*_gb300_*'
   roux list --where "gpu == 'gb300' and model.cuda_graph_impl == 'full_iteration'" --show train.global_batch_size)",
                               run};
 

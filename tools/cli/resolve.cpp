@@ -49,20 +49,19 @@ void name_stale_files(const std::set<std::string>& written, const Arguments& arg
 
 Outcome resolve_to_file(const Catalog& catalog, const FileInfo& recipe, const Request& request,
                         const Arguments& arguments) {
-  if (request.check && !recipe.known_issue.empty()) {
-    const Report report = catalog.check(recipe.name, request, {.lints = false, .suggestions = false});
-    if (!report.ok() && !report.bad_input()) {
-      const Diagnostic skipped{.severity = Severity::warning,
-                               .message = "skipped `" + recipe.name + "`, a known issue: " + recipe.known_issue};
-      return {done, {skipped}};
-    }
-  }
   try {
     const Config config = catalog.resolve(recipe.name, request);
     write_file(path_for(recipe, arguments), render_config(config, arguments),
                {.synced = false, .holds_secret = config.holds_secret()});
     return {done, config.warnings(), true};
   } catch (const Error& error) {
+    const Report report = catalog.check(recipe.name, request, {.lints = false, .suggestions = false});
+    if (request.check && !report.ok() && !report.bad_input() &&
+        (report.only_needs_values() || !recipe.known_issue.empty())) {
+      const std::string why =
+          report.only_needs_values() ? "which needs " + report.needs[0].needs : "a known issue: " + recipe.known_issue;
+      return {done, {{.severity = Severity::warning, .message = "skipped `" + recipe.name + "`, " + why}}};
+    }
     return {error.breaks_rules() ? refused : trouble, error.diagnostics()};
   }
 }

@@ -95,7 +95,9 @@ class ROUX_API Catalog {
   /// anywhere, or any TOML or lock file of a root. What `Config::emit` gave may be replaced until it is edited.
   void check_replaceable(const std::string& path) const;
 
-  /// A short recipe that resolves to the config of a YAML file that Bridge wrote.
+  /// A base with the model that Bridge makes of a Hugging Face `config.json`. With `hub_id` it has the tokenizer too.
+  std::string import_hub_config(const std::string& path, const std::string& hub_id = {}) const;
+  /// A short recipe for a YAML file: one that Bridge wrote or, with a base, an override file of its runner.
   std::string import_yaml(const std::string& path, const ImportOptions& options = {}) const;
 
   /// The folders in the order searched; the last is the shipped catalogue.

@@ -28,15 +28,20 @@ struct CheckOptions {
 struct ROUX_API Report {
   struct Skipped {
     std::string rule;
-    std::string needs;  ///< The param without a value.
+    std::string needs;  ///< The param or key without a value.
   };
 
   std::string name;
   std::vector<Diagnostic> diagnostics;
   std::vector<Skipped> skipped;
   std::string known_issue;
-  /// In a check of the whole catalogue: it breaks rules, and its `known_issue` accounts for that.
+  /// In a check of the whole catalogue: it breaks rules, and has a `known_issue` or only needs values.
   bool excused = false;
+  /// The broken rules that only ask for a value from the user. Their diagnostics are among the others.
+  std::vector<Skipped> needs = {};
+
+  /// Whether it has errors, and each only asks for such a value.
+  bool only_needs_values() const;
 
   /// With `strict`, a warning fails too.
   bool ok(bool strict = false) const;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "roux/catalog.hpp"
@@ -17,6 +18,10 @@ struct ListOptions {
   /// Keys, variables, params or terms, a column for each.
   std::vector<std::string> show = {};
   ListFormat format = ListFormat::table;
+  /// The start of the name of the recipe or of one of its bases, or a part of the model's id on Hugging Face.
+  std::string model = {};
+  /// Params and the text that each must have, such as {"task", "sft"}.
+  std::vector<std::pair<std::string, std::string>> params = {};
 };
 
 struct RecipeList {

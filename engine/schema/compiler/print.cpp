@@ -13,12 +13,14 @@ namespace {
 class Printer {
  public:
   std::string file(const Schema& s) {
-    const std::string whole = braces(s.target, s.function_suffix, s.started, s.integer_keys, list("Key", s.keys),
-                                     list("KeyDetails", s.details), s.config_end, s.params_end, s.environment,
-                                     s.gpu_count, s.scaled, s.secrets, list("Section", s.sections),
-                                     list("Enum", s.enums), list("ObjectClass", s.objects), list("Term", s.terms),
-                                     list("StartupStep", s.startup), list("Rule", s.rules), list("Release", s.releases))
-                                  .text;
+    const std::string whole =
+        braces(s.target, s.function_suffix, s.root_base, s.hub_settings, s.started, s.integer_keys, list("Key", s.keys),
+               list("KeyDetails", s.details), s.config_end, s.params_end, s.environment, s.gpu_count, s.scaled,
+               s.unscaled_param, s.unscaled_value, s.secrets, list("Section", s.sections), list("Enum", s.enums),
+               list("ObjectClass", s.objects), list("Term", s.terms), list("StartupStep", s.startup),
+               list("Rule", s.rules), list("Release", s.releases), s.function_names, s.other_names, s.architectures,
+               s.mappings)
+            .text;
     return "// Generated from schema/.\n#include \"schema/compiled.hpp\"\nnamespace roux {\nnamespace {\n"
            "using namespace std::string_view_literals;\n" +
            declarations_ + "constinit const Schema whole = " + whole +
@@ -126,7 +128,7 @@ class Printer {
 
   Code code(const Rule& r) {
     return braces(r.id, r.topic, r.when, r.require, list("MessagePart", r.message), list("Fix", r.fixes),
-                  list("std::uint32_t", r.after));
+                  list("std::uint32_t", r.after), r.warning, r.needs_value);
   }
 
   std::map<std::string, std::string> arrays_;

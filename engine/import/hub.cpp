@@ -1,0 +1,57 @@
+// A Hugging Face config as a base.
+
+#include "import/hub_mapping.hpp"
+#include "import/import.hpp"
+#include "import/writer.hpp"
+#include "source/yaml.hpp"
+
+namespace roux {
+
+namespace {
+
+std::string comment_on(std::span<const std::string_view> unused) {
+  constexpr std::size_t width = 110;
+  std::string comment = unused.empty() ? "" : "Bridge's conversion does not use these fields of the config:\n ";
+  for (const std::string_view& name : unused) {
+    if (comment.size() - comment.rfind('\n') + name.size() > width) comment += "\n ";
+    comment += ' ' + printable(shorten(name)) + (&name == &unused.back() ? "" : ",");
+  }
+  return comment;
+}
+
+}  // namespace
+
+std::string import_hub_config(const Snapshot& snapshot, const std::string& path, const std::string& hub_id) {
+  const Schema& schema = *snapshot.roots->schema;
+  Source source{path, read_file(path), &schema.secrets};
+  prepare_text(source);
+  if (!is_utf8(hub_id)) throw Error("the hub id is not UTF-8");
+  Arena arena;
+  Workspace workspace(arena);
+  const Node json = parse_json(source, arena);
+  const MappedModel model = map_hub_config(schema, json, hub_id, workspace);
+  const Section& section = *model.section;
+
+  RecipeText recipe{.comment = comment_on(model.unused),
+                    .kind = FileKind::base,
+                    .description = hub_id.empty() ? "Imported from " + std::string(file_name_of(path)) : hub_id,
+                    .base = std::string(schema.root_base)};
+  recipe.values[std::string(schema.keys[section.class_slot].name)] = model.values[section.class_slot];
+  if (!hub_id.empty()) {
+    const auto settings = schema.hub_settings.is_table() ? schema.hub_settings.as_table() : std::span<const Member>();
+    for (const auto& [key, value] : settings)
+      recipe.values[std::string(key)] = value == Value::text("{hub_id}") ? Value::text(hub_id) : value;
+  }
+  // The base's formulas follow what is written, so one round may open another gap.
+  for (std::size_t written = 0; written != recipe.values.size();) {
+    written = recipe.values.size();
+    const auto have = resolve_draft(snapshot, recipe);
+    for (Slot slot = section.first(); slot < section.end; ++slot) {
+      if (!model.values[slot].is_absent() && !identical(model.values[slot], have->values[slot]))
+        recipe.values[std::string(schema.keys[slot].name)] = model.values[slot];
+    }
+  }
+  return recipe.toml();
+}
+
+}  // namespace roux

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "formula/workspace.hpp"
+#include "schema/schema.hpp"
+#include "source/node.hpp"
+
+namespace roux {
+
+/// What Bridge makes of a Hugging Face config.
+struct MappedModel {
+  const Section* section = nullptr;
+  /// By slot, for that section's keys; absent for those that the class lacks.
+  std::vector<Value> values;
+  /// The fields of the JSON that had no bearing, sorted.
+  std::vector<std::string_view> unused;
+};
+
+/// The values live in the workspace and in the JSON. Throws roux::Error.
+MappedModel map_hub_config(const Schema& schema, const Node& json, std::string_view hub_id, Workspace& workspace);
+
+}  // namespace roux

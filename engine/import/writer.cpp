@@ -1,0 +1,41 @@
+#include "import/writer.hpp"
+
+#include "check/check.hpp"
+#include "import/import.hpp"
+
+namespace roux {
+
+std::shared_ptr<const Resolved> resolve_draft(const Snapshot& snapshot, const RecipeText& recipe) {
+  auto document = std::make_shared<Document>();
+  set_source(*document, *snapshot.roots->schema, "<import>", recipe.toml());
+  compile_recipe(*document);
+  return snapshot.resolve(Plan{.owned = {document}, .recipe = document.get()}, {});
+}
+
+void add_governing_keys(RecipeText& recipe, View view, const Effective& effective) {
+  const Schema& schema = effective.schema;
+  for (std::size_t count = 0; count != recipe.values.size();) {
+    count = recipe.values.size();
+    for_each_overwrite(effective, [&](const StartupChange& change) {
+      const Slot governor = change.assignment->governor;
+      if (governor == no_slot || !recipe.values.contains(std::string(schema.keys[change.assignment->slot].name)))
+        return;
+      const Slot section = view.resolved->section_slot_of(governor);
+      if (governor >= schema.config_end) {
+        if (view.values[governor].is_set()) recipe.params.emplace(schema.keys[governor].name, view.values[governor]);
+      } else if (section != no_slot && !has_keys(view.values[section])) {
+        recipe.copy(view, section);
+      } else if (schema.keys[governor].role == Key::Role::key && !view.values[governor].is_absent()) {
+        recipe.copy(view, governor);
+      }
+    });
+  }
+}
+
+std::string flat_recipe(View view, const Effective& effective) {
+  RecipeText recipe = flatten(view);
+  add_governing_keys(recipe, view, effective);
+  return recipe.toml();
+}
+
+}  // namespace roux
