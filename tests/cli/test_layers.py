@@ -54,7 +54,6 @@ BENCHMARK = {
     "logger.tensorboard_dir",
     "train.train_iters",
     "scheduler.lr_warmup_iters",
-    "scheduler.lr_decay_iters",
 }
 TASK = {"dataset.data_path", "dataset.split", "dataset.random_seed", "optimizer.lr", "optimizer.min_lr"}
 
