@@ -32,9 +32,12 @@ def test_a_wrong_command_line_is_status_2(roux, line):
 def test_resolve_all_skips_and_names_known_issues(roux, stock):
     recipes = roux.json("list", "--format", "json")
     known = {each["name"] for each in recipes if each["known_issue"]}
+    waiting = {each["name"] for each in recipes if each["needs"]} - known
     done = roux.run("resolve", "--all", "--out-dir", "out/new", "--format", "bridge")
-    assert set(re.findall(r"skipped `(\w+)`", done.stderr)) == known != set()
-    assert {path.stem for path in (roux.folder / "out/new").iterdir()} == {each["name"] for each in recipes} - known
+    assert set(re.findall(r"skipped `(\w+)`, a known issue", done.stderr)) == known != set()
+    assert set(re.findall(r"skipped `(\w+)`, which needs", done.stderr)) == waiting != set()
+    written = {path.stem for path in (roux.folder / "out/new").iterdir()}
+    assert written == {each["name"] for each in recipes} - known - waiting
     assert (roux.folder / f"out/new/{stock}.yaml").read_text() == roux.run("resolve", stock, "--format=bridge").stdout
     roux.run("resolve", "--all", "--out-dir", "all", "--no-check")
     assert len(list((roux.folder / "all").iterdir())) == len(recipes)

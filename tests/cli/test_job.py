@@ -145,7 +145,8 @@ def test_qwen_vl_needs_an_ancestor_in_bridge(roux):
 
 
 def test_every_launchable_recipe_gives_a_job(roux):
-    names = [recipe["name"] for recipe in roux.json("list", "--format", "json") if not recipe["known_issue"]]
+    recipes = roux.json("list", "--format", "json")
+    names = [recipe["name"] for recipe in recipes if not (recipe["known_issue"] or recipe["needs"])]
     assert len(names) > 300
 
     def check(name):

@@ -60,7 +60,8 @@ TEST_CASE("each shipped recipe, flattened, gives the same config and the same ve
     const Config again =
         catalog.with_first_root(".", {{"a.toml", config.emit(Format::toml)}}).resolve("a", {.check = false});
     REQUIRE(again.fingerprint() == config.fingerprint());
-    REQUIRE(again.check({.suggestions = false}).ok() == file.known_issue.empty());
+    const Report report = again.check({.suggestions = false});
+    REQUIRE((report.ok() || report.only_needs_values()) == file.known_issue.empty());
   }
 }
 
