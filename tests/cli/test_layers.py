@@ -60,6 +60,7 @@ TASK = {"dataset.data_path", "dataset.split", "dataset.random_seed", "optimizer.
 # The layers whose name covers a write to MINE, with exactly the keys that they change.
 COVERED = {
     "benchmark": BENCHMARK,
+    "benchmark_run": BENCHMARK,
     "nemotron_3_super_perf": BENCHMARK,
     "nemotron_3_ultra_perf": BENCHMARK,
     "pretrain": TASK,
