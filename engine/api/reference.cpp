@@ -1,5 +1,7 @@
 #include "roux/reference.hpp"
 
+#include "schema/lints.hpp"
+
 #include "api/state.hpp"
 #include "reference/reference.hpp"
 
@@ -17,6 +19,13 @@ std::vector<KeyName> key_names(const Catalog* catalog) {
   for (const Key& key : schema->keys.first(schema->config_end))
     names.push_back({key.name, key.role == Key::Role::section});
   return names;
+}
+
+std::vector<std::string> waivable_ids() {
+  std::vector<std::string> ids(lint::all.begin(), lint::all.end());
+  const auto schema = schema_of(nullptr);
+  for (const Rule& rule : schema->rules) ids.emplace_back(rule.id);
+  return ids;
 }
 
 }  // namespace roux::reference

@@ -39,6 +39,8 @@ class Startup {
       const Value value = evaluator_.evaluate(formula);
       const auto problem =
           step.is_users && slot < schema_.config_end ? misfit(schema_, {.slot = slot}, value) : std::nullopt;
+      if (step.is_users && value.kind() >= Kind::text && reads_a_secret(formula))
+        throw FormulaError{"it reads a secret, which would then show under another name"};
       if (problem) throw FormulaError{problem->message, problem->help};
       return {value, {}};
     } catch (const Unknown& why) {
@@ -47,6 +49,15 @@ class Startup {
       out_.failures.push_back({&step, formula, error.message});
       return {};
     }
+  }
+
+  bool reads_a_secret(Formula formula) {
+    std::vector<Target> reads;
+    SchemaEvaluator tracer(out_.view(), &out_, workspace_);
+    tracer.trace_into(reads);
+    tracer.evaluate(formula);
+    return std::ranges::any_of(
+        reads, [&](const Target& read) { return out_.resolved.is_secret(out_.resolved.slot_of(read)); });
   }
 
   /// Whether the config has the key, once a preset's name has been opened into keys.
@@ -138,6 +149,22 @@ Value SchemaEvaluator::read(const Expr& name) {
     if (slot == name.id) throw Unknown{why.param};
   }
   return Value::null();
+}
+
+Value try_formula(View view, Formula formula, Arena& arena) {
+  Workspace workspace(arena);
+  try {
+    return formula ? SchemaEvaluator(view, nullptr, workspace).evaluate(formula) : Value();
+  } catch (const FormulaError&) {
+    return {};
+  } catch (const Unknown&) {
+    return {};
+  }
+}
+
+Value term_value(View view, std::string_view name, Arena& arena) {
+  const Term* term = view.schema().find_term(name);
+  return term == nullptr ? Value() : try_formula(view, term->formula, arena);
 }
 
 bool has_started(const Resolved& resolved) {

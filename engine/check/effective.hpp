@@ -76,4 +76,9 @@ class SchemaEvaluator : public Evaluator {
 /// Whether the config is one that Bridge wrote after its start-up.
 bool has_started(const Resolved& resolved);
 
+/// The value of one of the schema's formulas; absent if there is none, or it cannot be worked out. It lives in the
+/// arena.
+Value try_formula(View view, Formula formula, Arena& arena);
+Value term_value(View view, std::string_view name, Arena& arena);
+
 }  // namespace roux

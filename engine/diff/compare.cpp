@@ -136,8 +136,14 @@ class Comparer {
     const Slot new_slot = both.after.slot;
     const Value before = before_.value(old_slot);
     const Value after = after_.value(new_slot);
-    if (same(before, after)) return;
     const auto outputs = [](const Side& side, Slot slot) { return slot != no_slot && side.view.outputs(slot); };
+    if (same(before, after)) {
+      // A schema file can take a key out of the output and leave its value.
+      const bool was_output = options_.exact && outputs(before_, old_slot);
+      if (options_.exact && was_output != outputs(after_, new_slot) && !before_.is_yaml() && !after_.is_yaml())
+        compare_key(both, was_output ? before : Value(), was_output ? Value() : after);
+      return;
+    }
     const bool is_idle =
         (before.is_absent() || is_default(before_, old_slot)) && (after.is_absent() || is_default(after_, new_slot));
     if (is_idle && !outputs(before_, old_slot) && !outputs(after_, new_slot)) return;

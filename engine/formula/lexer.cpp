@@ -114,10 +114,15 @@ void Lexer::escape(std::string& text) {
   }
 }
 
+bool is_reserved_word(std::string_view word) {
+  constexpr std::array<std::string_view, 14> words = {"and",  "or",    "not",  "in",   "if",    "else", "for",
+                                                      "true", "false", "null", "True", "False", "None", "is"};
+  return std::ranges::find(words, word) != words.end();
+}
+
 void Lexer::word(Token& token) {
   while (at_ < text_.size() && (is_word_character(text_[at_]) || text_[at_] == '.')) ++at_;
   const std::string_view word = text_.substr(start_, at_ - start_);
-  constexpr std::array<std::string_view, 7> keywords = {"and", "or", "not", "in", "if", "else", "for"};
   if (word == "true" || word == "false") {
     token.value = Value::boolean(word == "true");
   } else if (word == "null") {
@@ -127,7 +132,7 @@ void Lexer::word(Token& token) {
   } else if (word == "is") {
     refuse("formulas have no `is`", "write `== null` or `!= null`");
   } else {
-    token.type = std::ranges::find(keywords, word) != keywords.end() ? Token::Type::symbol : Token::Type::name;
+    token.type = is_reserved_word(word) ? Token::Type::symbol : Token::Type::name;
   }
 }
 

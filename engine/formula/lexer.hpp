@@ -36,4 +36,7 @@ class Lexer {
   std::size_t start_ = 0;
 };
 
+/// Whether a formula could not read a name that is spelt so.
+bool is_reserved_word(std::string_view word);
+
 }  // namespace roux

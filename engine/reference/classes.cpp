@@ -61,6 +61,9 @@ std::string classes(const std::shared_ptr<const Schema>& schema) {
   Json json;
   json.begin_object().field("target", schema->target).key("keys").begin_array();
   schema->for_each_top([&](Slot slot, const Section*) { json.text(schema->keys[slot].name); });
+  json.end().key("taken").begin_array();
+  for (const Key& key : schema->keys.subspan(schema->config_end)) json.text(key.name);
+  for (const Term& term : schema->terms) json.text(term.name);
   json.end().key("sections").begin_object();
   for (const Section& section : schema->sections) {
     if (section.classes.empty()) continue;

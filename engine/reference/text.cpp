@@ -99,7 +99,8 @@ std::string section_entry(const Schema& schema, const Section& section) {
   Rows keys;
   for (Slot slot = section.first(); slot < section.end; ++slot)
     keys.emplace_back(schema.keys[slot].leaf(), schema.details[slot].doc);
-  return formatted("{} (a section)\n{}{}", section.name,
+  const std::string_view doc = schema.details[section.slot].doc;
+  return formatted("{} (a section)\n{}{}{}", section.name, doc.empty() ? "" : std::string(doc) + '\n',
                    section.optional ? "Null until one of its keys is written.\n" : "",
                    section.takes_text ? "May hold a preset's name in place of keys.\n" : "") +
          block("Classes", classes) + block("Keys", keys) + steps_that_change(schema, section.slot) +

@@ -84,7 +84,7 @@ bool View::outputs_marked(Slot slot) const {
   if (section == nullptr) return values[slot].is_set();
   if (slot == section->class_slot) return of != section->default_class;
   const Entry* write = resolved->winner(slot);
-  return (write != nullptr && write->write->action != Action::unset) ||
+  return (write != nullptr && write->slot == slot && write->write->action != Action::unset) ||
          !identical(values[slot], resolved->values[slot]);
 }
 

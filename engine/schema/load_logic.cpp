@@ -110,15 +110,18 @@ class LogicLoader {
 
   void load_steps() {
     std::vector<StartupStep> steps;
+    std::vector<StartupStep> shipped(into_.startup.begin(), into_.startup.end());
     for (const StartupStep& each : into_.startup) step_ids_.insert(each.id);
     for (SchemaFile& file : loading_.files) {
+      for (const Node* id : file.fields.texts("lacks_steps")) switch_off(*id, std::span(shipped), "step");
       for (const Node& node : file.fields.children("step", Kind::list)) {
         if (into_.startup.size() + steps.size() == limits::schema_steps)
           fail(node.origin, formatted("the schema has more than the limit of {} steps", limits::schema_steps));
         steps.push_back(step(node, file.is_users));
       }
     }
-    if (!steps.empty()) into_.startup = loading_.joined(into_.startup, steps);
+    steps.insert(steps.begin(), shipped.begin(), shipped.end());
+    into_.startup = loading_.arena.copy(steps);
   }
 
   void load_conversion(const Loading::Conversion& conversion) {
@@ -154,7 +157,7 @@ class LogicLoader {
           errors_.error(node->key_origin, formatted("the id `{}` is taken", node->key));
         }
       }
-      for (const Node* id : file.fields.texts("lacks_rules")) switch_off(*id, std::span(rules).first(first));
+      for (const Node* id : file.fields.texts("lacks_rules")) switch_off(*id, std::span(rules).first(first), "rule");
     }
     std::vector<Rule> added;
     Edges echoes(own.size());
@@ -184,10 +187,11 @@ class LogicLoader {
     return sorted;
   }
 
-  void switch_off(const Node& id, std::span<Rule> shipped) {
-    const auto found = std::ranges::find(shipped, id.value.as_text(), &Rule::id);
+  template <class RuleOrStep>
+  void switch_off(const Node& id, std::span<RuleOrStep> shipped, std::string_view what) {
+    const auto found = std::ranges::find(shipped, id.value.as_text(), &RuleOrStep::id);
     if (found == shipped.end()) {
-      errors_.error(id.origin, "no shipped rule has this id");
+      errors_.error(id.origin, formatted("no shipped {} has this id", what));
     } else {
       found->when = {&never, "false"};
     }

@@ -1,5 +1,7 @@
 #include "schema/loader.hpp"
 
+#include "formula/lexer.hpp"
+
 #include <algorithm>
 #include <deque>
 #include <map>
@@ -14,8 +16,8 @@ namespace roux {
 namespace {
 
 constexpr auto file_fields = std::to_array<std::string_view>(
-    {"bridge", "release", "lacks", "lacks_rules", "section", "sections", "keys", "params", "enums", "objects",
-     "secrets", "terms", "step", "rules", "function_names", "other_names", "architectures", "mappings"});
+    {"bridge", "release", "lacks", "lacks_rules", "lacks_steps", "section", "sections", "keys", "params", "enums",
+     "objects", "secrets", "terms", "step", "rules", "function_names", "other_names", "architectures", "mappings"});
 constexpr auto section_fields =
     std::to_array<std::string_view>({"doc", "optional", "takes_text", "default_class", "classes"});
 
@@ -98,6 +100,10 @@ std::uint8_t parse_kinds(std::string_view text, Origin origin, Diagnostics& erro
 }  // namespace
 
 bool Loading::is_sound_name(std::string_view name, Origin origin) {
+  if (is_reserved_word(name)) {
+    errors.error(origin, formatted("`{}` cannot be a name: it is a word of the formulas", name));
+    return false;
+  }
   if (is_identifier(name) && name.size() <= limits::name_bytes) return true;
   errors.error(
       origin, formatted("`{}` cannot be a name", shorten(name)),

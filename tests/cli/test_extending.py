@@ -98,7 +98,7 @@ def test_resolve_writes_keys_classes_and_sections(team):
 
 @pytest.mark.parametrize(("form", "name"), [("toml", "flat.toml"), ("bridge", "flat.yaml")])
 def test_output_reads_back(team, form, name):
-    request = ("mine", *ROOT, "--set", "optimizer.mood=calm", "--set", "audit.level=2")
+    request = ("mine", *ROOT, "--set", "optimizer.mood=calm")
     team.run("resolve", *request, "--format", form, "-o", name)
     assert team.json("resolve", name, *ROOT) == team.json("resolve", *request)
 
@@ -223,7 +223,7 @@ def test_list_reads_keys_and_terms(team):
 
 
 def test_import(team):
-    request = ("mine", *ROOT, "--set", "audit.level=2")
+    request = ("mine", *ROOT)
     team.run("resolve", *request, "--format=bridge", "-o", "run.yaml")
     team.write("again.toml", team.run("import", "run.yaml", *ROOT, "--base", LLAMA).stdout)
     assert team.json("resolve", "again.toml", *ROOT) == team.json("resolve", *request)
@@ -482,3 +482,35 @@ def test_diff_sums_up_the_keys_of_one_version(roux):
     [line] = [line for line in lines if "newer_" in line]
     assert "Only one version of Bridge has 40 keys" in line
     assert any("rng.seed" in line for line in lines)
+
+
+def test_a_step_cannot_copy_a_secret(roux):
+    roux.write("team/a.schema.toml", "[[step]]\nid = 'copy'\nset.logger.wandb_project = 'env_vars.HF_TOKEN'\n")
+    request = (*ROOT, "--set", "env_vars.HF_TOKEN=hunter2")
+    done = roux.run("explain", LLAMA, "logger.wandb_project", *request, status=None)
+    assert "hunter2" not in done.stdout + done.stderr
+    assert "reads a secret" in roux.run("check", LLAMA, *request, status=1).stderr
+
+
+def test_impact_sees_a_key_leave_the_output(roux):
+    for folder in ("then", "now"):
+        roux.write(f"{folder}/mine.toml", f'base = "{LLAMA}"\n')
+    roux.write("now/a.schema.toml", "sections.rng.classes.RNGConfig.lacks = ['te_rng_tracker']\n")
+    assert "rng.te_rng_tracker" in roux.run("impact", "--root", "now", "--before", "then", status=1).stdout
+
+
+def test_a_word_of_the_formulas_is_no_name(roux):
+    roux.write("team/a.schema.toml", "terms.true = '1'\n")
+    assert "a word of the formulas" in roux.run("resolve", LLAMA, *ROOT, status=2).stderr
+
+
+def test_a_section_shows_its_doc(team):
+    assert "Who is told." in team.run("schema", "audit", *ROOT).stdout
+
+
+def test_a_bridge_may_lack_a_step(roux):
+    request = ("resolve", LLAMA, "--effective", "--no-check", "--set=model.moe_token_dispatcher_type=flex")
+    request += ("--set=model.moe_flex_dispatcher_backend=null", *ROOT)
+    for text, dispatcher in [("", "alltoall"), ("lacks_steps = ['flex_without_backend']\n", "flex")]:
+        roux.write("team/a.schema.toml", text)
+        assert roux.json(*request)["model"]["moe_token_dispatcher_type"] == dispatcher

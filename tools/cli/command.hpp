@@ -18,7 +18,7 @@ enum Status : int { done = 0, refused = 1, trouble = 2 };
 struct Option {
   enum class Takes : std::uint8_t { nothing, one, many };
   /// What a shell offers for its value.
-  enum class Offer : std::uint8_t { nothing, recipes, layers, keys, files, folders };
+  enum class Offer : std::uint8_t { nothing, recipes, layers, keys, rules, files, folders };
 
   /// "--set" or "-o,--output"; a name without a dash is positional.
   std::string name;

@@ -171,6 +171,10 @@ class Completer {
       case Option::Offer::recipes: return {"files", names_of(FileKind::recipe), typed};
       case Option::Offer::layers: return {"files", names_of(FileKind::layer), typed};
       case Option::Offer::keys: return keys(option.value_name.ends_with("=VALUE"), typed);
+      case Option::Offer::rules: {
+        const auto ids = reference::waivable_ids();
+        return {"words", {ids.begin(), ids.end()}, typed};
+      }
       case Option::Offer::files: return {"files"};
       case Option::Offer::folders: return {"folders"};
       default: return {"words", {option.choices.begin(), option.choices.end()}, typed};

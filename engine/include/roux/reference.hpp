@@ -28,4 +28,7 @@ struct KeyName {
 /// Every section and key, sorted. The names live until the catalogue is reloaded.
 ROUX_API std::vector<KeyName> key_names(const Catalog* catalog = nullptr);
 
+/// The shipped rules and lints, which a recipe or request may waive.
+ROUX_API std::vector<std::string> waivable_ids();
+
 }  // namespace roux::reference
