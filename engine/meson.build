@@ -12,21 +12,21 @@ threads = dependency('threads')
 # By folder. The first are what the schema compiler shares with the engine.
 foundation_files = {
   'core': 'diagnostics format graph json origin output render secrets text values yaml_text',
-  'source': 'disk fields files git listing node paths toml toml_guard yaml yaml_scalar',
+  'source': 'disk fields files git hydra listing node paths toml toml_guard yaml yaml_scalar',
   'formula': 'evaluator functions layout lexer operators parser workspace',
   'schema': 'binder lints load_classes load_keys load_logic load_mappings load_objects loader move_formulas names schema sources types',
 }
 engine_files = {
-  'catalog': 'links plan recipe_file replaceable request root shortcuts writes written_keys',
+  'catalog': 'links plan recipe_file replaceable request root runner_writes shortcuts writes written_keys',
   'resolve': 'adapt alias conditions draft resolve resolved resolver tables tasks',
-  'bridge': 'read write',
+  'bridge': 'other_version override_file read write',
   'check': 'check describe effective labels lints lost_settings overrides report unread_params',
   'explain': 'explain render',
   'diff': 'compare overrides render',
   'emit': 'json recipe',
   'snapshot': 'locate shipped snapshot',
   'search': 'filter list suggest',
-  'import': 'hub hub_mapping run writer',
+  'import': 'hub hub_mapping nearest override_file run started writer',
   'impact': 'impact render',
   'job': 'jobset launch launchable shape site slurm terms variables',
   'lock': 'lock lock_file',

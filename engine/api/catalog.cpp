@@ -118,7 +118,7 @@ Catalog Catalog::for_bridge(const std::string& version) const {
 Config Catalog::resolve(std::string_view recipe, const Request& request) const {
   auto resolved = snapshot()->resolve(recipe, request);
   const Plan& plan = resolved->plan();
-  if (!request.check) return config_of(resolved, plan.recipe->warnings);
+  if (!request.check) return config_of(resolved, file_warnings(plan));
   // The shipped recipes have no lints, so they are spared the time.
   const bool has_users_files = !is_shipped(*plan.recipe) || plan.request_begin < plan.steps.size();
   Report report = check_and_suggest(Effective(*resolved), {.lints = has_users_files});

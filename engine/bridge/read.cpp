@@ -1,10 +1,11 @@
 // A YAML file that Bridge wrote, compiled into a Document.
 
+#include "bridge/other_version.hpp"
+
 #include <array>
 
 #include "bridge/yaml.hpp"
 #include "formula/functions.hpp"
-#include "schema/lints.hpp"
 #include "schema/types.hpp"
 #include "source/files.hpp"
 #include "source/yaml.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 class BridgeCompiler {
  public:
-  explicit BridgeCompiler(Document& document) : schema_(*document.schema), document_(document) {}
+  explicit BridgeCompiler(Document& document) : schema_(*document.schema), document_(document), foreign_(document) {}
 
   void compile(const Node& top) {
     const bool knows_a_section =
@@ -38,7 +39,7 @@ class BridgeCompiler {
     }
     mismatches_.sort_by_position();
     document_.mismatches = mismatches_.list();
-    warn_of_other_version();
+    foreign_.warn();
   }
 
  private:
@@ -49,28 +50,7 @@ class BridgeCompiler {
     mismatches_.error(node.key_origin, std::move(message), std::move(help));
   }
 
-  /// Bridge itself drops a key that it does not know.
-  void unknown(const Parts& parts, const Node& node) {
-    const std::string_view name = document_.arena.text(dotted(parts));
-    document_.extras.push_back({name, node.value, node.key_origin});
-    if (foreign_.size() == most_notes) return;
-    const bool may_be_slip = parts.size() < 3 && look_up(schema_, parts).problem;
-    const std::string hint = may_be_slip ? nearest_key(schema_, parts) : "";
-    foreign_.emplace_back(node.key_origin,
-                          formatted("`{}` is left out{}{}", shorten(name), hint.empty() ? "" : "; ", hint));
-  }
-
-  void warn_of_other_version() {
-    if (foreign_.empty()) return;
-    std::ranges::sort(foreign_, [](const auto& one, const auto& other) { return one.first.before(other.first); });
-    Diagnostic& warning = document_.warnings.emplace_back(
-        make_diagnostic(foreign_[0].first, "the file has keys or choices of another version of Bridge"));
-    warning.severity = Severity::warning;
-    warning.rule = lint::other_version;
-    for (auto& [origin, note] : foreign_) warning.notes.push_back({origin.position(), std::move(note)});
-    if (document_.extras.size() > most_notes) warning.notes.push_back({{}, "more keys are left out"});
-    warning.help.emplace_back("to keep them, add --bridge VERSION, or a schema file that describes that Bridge");
-  }
+  void unknown(const Parts& parts, const Node& node) { foreign_.leave_out(parts, node); }
 
   void expect_target(const Node& node, Parts parts, std::string_view expected, Texts former = {}) {
     if (node.value.is_text() && (node.value.as_text() == expected || is_one_of(node.value.as_text(), former))) return;
@@ -101,8 +81,7 @@ class BridgeCompiler {
     if (key.is(Key::transient)) return;
     if (node.value.is_text() && is_one_of(node.value.as_text(), schema_.details[slot].retired_choices)) {
       if (misfit(schema_, {.slot = slot}, node.value)) return unknown(split(key.name, "."), node);
-      foreign_.emplace_back(node.key_origin,
-                            formatted("`{}` no longer has the choice {}", key.name, node.value.json()));
+      foreign_.note(node.key_origin, formatted("`{}` no longer has the choice {}", key.name, node.value.json()));
     }
     Parts parts = node.value.is_table() ? split(key.name, ".") : Parts();
     add({.slot = slot}, known_part(node, parts), node);
@@ -222,11 +201,9 @@ class BridgeCompiler {
                          : std::ranges::find(section.classes, key, &Class::nested_key) != section.classes.end();
   }
 
-  static constexpr std::size_t most_notes = 200;
-
   const Schema& schema_;
   Document& document_;
-  std::vector<std::pair<Origin, std::string>> foreign_;
+  OtherVersion foreign_;
   Diagnostics mismatches_;
 };
 

@@ -68,7 +68,7 @@ struct Extra {
 
 /// A file or a request, checked against the schema and compiled. Immutable once built.
 struct Document {
-  enum class Format : std::uint8_t { toml, yaml, request };
+  enum class Format : std::uint8_t { toml, yaml, overrides, request };
 
   Source source;
   Arena arena;

@@ -327,4 +327,11 @@ std::vector<Note> chain_to(const Plan& plan, std::uint32_t step) {
   });
 }
 
+std::vector<Diagnostic> file_warnings(const Plan& plan) {
+  std::vector<Diagnostic> found = plan.recipe->warnings;
+  for (const Step& step : std::span(plan.steps).subspan(plan.request_begin))
+    found.insert(found.end(), step.document->warnings.begin(), step.document->warnings.end());
+  return found;
+}
+
 }  // namespace roux

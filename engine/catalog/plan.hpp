@@ -55,4 +55,7 @@ void make_plan(Plan& plan, std::span<const RequestedLayer> layers, const Plan* s
 /// The files that led to a step, nearest first.
 std::vector<Note> chain_to(const Plan& plan, std::uint32_t step);
 
+/// What its YAML files have from another version of Bridge.
+std::vector<Diagnostic> file_warnings(const Plan& plan);
+
 }  // namespace roux

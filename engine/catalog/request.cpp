@@ -1,5 +1,8 @@
 #include "catalog/request.hpp"
 
+#include "catalog/runner_writes.hpp"
+#include "source/hydra.hpp"
+
 #include "catalog/writes.hpp"
 #include "core/json.hpp"
 #include "core/limits.hpp"
@@ -12,6 +15,8 @@ namespace {
 
 constexpr std::uint32_t column_after(std::string_view option) { return static_cast<std::uint32_t>(option.size() + 2); }
 
+bool starts_with_quote(std::string_view text) { return text.starts_with('"') || text.starts_with('\''); }
+
 class RequestCompiler {
  public:
   RequestCompiler(const Plan* plan, Document& document, Diagnostics& errors)
@@ -21,6 +26,7 @@ class RequestCompiler {
         arena_(document.arena),
         errors_(errors),
         writes_(document, errors),
+        runner_writes_(document, errors),
         line_(static_cast<std::uint32_t>(document.links.size())) {}
 
   void compile(const Request& request) {
@@ -103,12 +109,16 @@ class RequestCompiler {
     return number ? Value::real(*number) : Value();
   }
 
-  /// All but a plain integer and `null` is text as typed. Only the words for null can be quoted.
+  std::optional<Node> read_hydra(std::string_view text, Origin origin) {
+    const auto value = parse_hydra_value(text, origin, arena_);
+    return value ? std::optional(own(*value, origin)) : std::nullopt;
+  }
+
+  /// All but a plain integer, `null` and text in quotes is text as typed.
   Node read_variable(const Setting& setting, Origin origin) {
     if (is_null(setting, origin)) return own(Value::null(), origin);
-    for (const std::string_view word : {"null", "None", "Null", "NULL"}) {
-      if (setting.text == quoted(word)) return own(Value::text(word), origin);
-    }
+    if (const auto text = starts_with_quote(setting.text) ? read_hydra(setting.text, origin) : std::nullopt)
+      return *text;
     const auto number = plain_integer(setting.text);
     return own(number ? Value::integer(*number) : Value::text(setting.text), origin);
   }
@@ -123,11 +133,15 @@ class RequestCompiler {
     const bool takes_text = type.has(Type::text | Type::object);
     const auto parsed = takes_text && text != setting.text ? std::nullopt : parse_toml_value(text, origin, arena_);
     if (parsed && (!takes_text || parsed->value.is_text() || takes_kind(type, parsed->value.kind()))) return *parsed;
-    const bool meant_as_toml = (text.starts_with('[') && type.has(Type::list)) ||
-                               (text.starts_with('{') && type.has(Type::table | Type::object));
-    if (takes_text && !meant_as_toml) return as_typed;
-    fail(origin, formatted("`{}` takes {}, and this is not a TOML value", setting.key, describe(type)),
-         type.has(Type::list) ? R"(text in a list needs quotes, which the shell must not take: 'KEY=["a", "b"]')"
+    const bool is_container = (text.starts_with('[') && type.has(Type::list)) ||
+                              (text.starts_with('{') && type.has(Type::table | Type::object));
+    if (is_container || starts_with_quote(setting.text)) {
+      if (const auto node = read_hydra(text, origin)) return *node;
+    }
+    if (!is_container && (takes_text || text.starts_with("${"))) return as_typed;
+    fail(origin,
+         formatted("`{}` takes {}, and this is not a TOML value, nor one of Hydra", setting.key, describe(type)),
+         type.has(Type::list) ? R"(write a list as KEY=[a,b] or 'KEY=["a", "b"]')"
                               : (type.has(Type::boolean) ? "write `true` or `false`" : ""));
   }
 
@@ -142,8 +156,14 @@ class RequestCompiler {
   }
 
   void add_setting(const Setting& setting, Origin origin) {
-    const auto parts = writes_.parse_name(own_text(setting.key, origin), origin);
+    std::string_view key = trim(own_text(setting.key, origin));
+    const bool removes = key.starts_with('~');
+    // Hydra wants `+` for a key that is new, and `++` for one that may be. Here the schema says which keys there are.
+    key.remove_prefix(key.starts_with("++") ? 2 : removes || key.starts_with('+') ? 1 : 0);
+    auto parts = writes_.parse_name(key, origin);
     if (parts.empty()) return;
+    if (parts.size() > 2) drop_nesting(schema_, parts);
+    if (removes) return writes_.add_values(Action::unset, parts, own(Value::null(), origin));
     const auto [target, problem] = look_up(schema_, parts);
     Node node{.key_origin = origin};
     if (target.space == Target::Space::variable && setting.value.is_absent()) {
@@ -151,7 +171,10 @@ class RequestCompiler {
     } else if (!problem) {
       node = read(setting, type_of(schema_, target), origin);
     }
-    writes_.add_values(Action::set, parts, node);
+    // An object takes the place of a preset's name, and of what was there.
+    if (!problem && is_section(schema_, target) && schema_.section_of(target.slot)->takes_text && is_object(node.value))
+      writes_.add_values(Action::unset, parts, own(Value::null(), origin));
+    runner_writes_.add(parts, node);
   }
 
   void add_gpus(std::int64_t count, Origin origin) {
@@ -232,6 +255,7 @@ class RequestCompiler {
   Arena& arena_;
   Diagnostics& errors_;
   WriteCompiler writes_;
+  RunnerWrites runner_writes_;
   std::uint32_t line_;
   std::size_t bytes_ = 0;
   std::ptrdiff_t implied_ = 0;
@@ -265,6 +289,8 @@ std::shared_ptr<Document> start_request(const Request& request, const Schema& sc
   for (const Setting& setting : request.set) {
     if (setting.unsets) {
       add_line(text, "--unset", setting.key);
+    } else if (setting.key.starts_with('~')) {
+      add_line(text, "--set", setting.key);
     } else {
       add_line(text, "--set", setting);
     }
@@ -290,6 +316,8 @@ std::vector<std::string> request_options(const Document& request) {
 
 std::string as_argument(const Schema& schema, const Target& target, Value value) {
   const std::string name = name_of(schema, target);
+  if (target.space == Target::Space::variable && value.is_text() && starts_with_quote(value.as_text()))
+    return formatted("--set={}={}", name, hydra_quoted(value.as_text()));
   const bool bare =
       value.is_text() && lower(value.as_text()) != "null" && value.as_text() != "None" &&
       (target.space == Target::Space::variable || is_identifier(value.as_text()) || is_dotted_name(value.as_text()));

@@ -84,7 +84,7 @@ Report check(const Effective& effective, bool lints, Suggest suggest) {
   for (const auto& [rule, param] : verdict.skipped)
     report.skipped.push_back({std::string(rule->id), std::string(schema.keys[param].name)});
   report_ignored_overrides(effective, report.diagnostics);
-  report.diagnostics.insert(report.diagnostics.end(), recipe.warnings.begin(), recipe.warnings.end());
+  std::ranges::copy(file_warnings(effective.resolved.plan()), std::back_inserter(report.diagnostics));
   if (lints) report_lints(effective.resolved, report.diagnostics);
   if (!report.diagnostics.empty()) {
     const std::set<std::string_view> waived = effective.resolved.waivers();

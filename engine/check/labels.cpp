@@ -77,15 +77,10 @@ class Label {
 
   std::string against_config(const Resolved& resolved) const {
     Arena arena;
-    Workspace workspace(arena);
-    try {
-      const Value actual = SchemaEvaluator(as_written(resolved), nullptr, workspace).evaluate(actual_);
-      // A name of the author's own may stand for settings of their own.
-      if (!actual.is_set() || actual == write_.value || (layer_ == nullptr && actual != inherited_)) return {};
-      return formatted("the config is still {}", show(actual));
-    } catch (const FormulaError&) {
-      return {};
-    }
+    const Value actual = try_formula(as_written(resolved), actual_, arena);
+    // A name of the author's own may stand for settings of their own.
+    if (!actual.is_set() || actual == write_.value || (layer_ == nullptr && actual != inherited_)) return {};
+    return formatted("the config is still {}", show(actual));
   }
 
   std::string against_layer(const Resolved& resolved) const {

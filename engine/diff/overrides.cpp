@@ -1,7 +1,8 @@
 // A diff as arguments for Bridge's runner, which parses them with Hydra and sets them on the recipe's objects.
 
+#include "source/hydra.hpp"
+
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "bridge/yaml.hpp"
@@ -17,24 +18,10 @@ struct Inexpressible {
   std::string help = {};
 };
 
-bool is_hydra_keyword(std::string_view text) {
-  constexpr std::array<std::string_view, 5> keywords = {"true", "false", "null", "inf", "nan"};
-  return std::ranges::find(keywords, lower(text)) != keywords.end();
-}
-
-/// In quotes, Hydra takes a backslash as an escape only in a run that ends at a quote.
 std::string hydra_text(std::string_view text) {
   if ((is_identifier(text) || is_dotted_name(text)) && !is_hydra_keyword(text)) return std::string(text);
   if (text.find('\0') != std::string_view::npos) throw Inexpressible{"no argument can hold a NUL character"};
-  const char quote = text.find('"') == std::string_view::npos ? '"' : '\'';
-  std::string out(1, quote);
-  std::size_t backslashes = 0;
-  for (const char c : text) {
-    if (c == quote) out.append(backslashes + 1, '\\');
-    backslashes = c == '\\' ? backslashes + 1 : 0;
-    out += c;
-  }
-  return out.append(backslashes, '\\') + quote;
+  return hydra_quoted(text);
 }
 
 /// Hydra has no quotes for the key of a table.

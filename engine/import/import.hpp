@@ -13,6 +13,8 @@ std::string flat_recipe(View view, const Effective& effective);
 
 /// See `Catalog::import_hub_config`.
 std::string import_hub_config(const Snapshot& snapshot, const std::string& path, const std::string& hub_id);
+/// An override file of Bridge's runner, on the base that the options name.
+std::string import_override_file(const Snapshot& snapshot, const std::string& path, const ImportOptions& options);
 
 /// See `Catalog::import_yaml`.
 std::string import_yaml(const Snapshot& snapshot, const std::string& path, const ImportOptions& options);

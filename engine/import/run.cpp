@@ -1,6 +1,11 @@
 // A config that Bridge wrote, as a recipe.
 #include "import/import.hpp"
 
+#include "bridge/yaml.hpp"
+#include "import/gaps.hpp"
+#include "import/nearest.hpp"
+#include "import/started.hpp"
+
 #include <algorithm>
 
 #include "catalog/request.hpp"
@@ -9,20 +14,6 @@
 
 namespace roux {
 namespace {
-
-/// Calls `visit(target)` for each key, section and variable in which `have` is not `want`.
-template <class Visit>
-void for_each_gap(View want, View have, Visit visit) {
-  for (Slot slot = 0; slot < want.schema().config_end; ++slot) {
-    if (!identical(want.values[slot], have.values[slot])) visit(Target{.slot = slot});
-  }
-  for (const auto& [name, value] : want.resolved->environment.as_table()) {
-    if (!identical(value, have.resolved->environment[name])) visit(Target{Target::Space::variable, no_slot, name, {}});
-  }
-  for (const auto& [name, value] : have.resolved->environment.as_table()) {
-    if (want.resolved->environment[name].is_absent()) visit(Target{Target::Space::variable, no_slot, name, {}});
-  }
-}
 
 class Importer {
  public:
@@ -33,23 +24,7 @@ class Importer {
         target_(catalog.resolve(path, request_)),
         want_(as_written(*target_)) {}
 
-  /// The recipe or base of the shipped catalogue that differs in the fewest values.
-  const Document* nearest() const {
-    const Root& shipped = *catalog_.roots->list.back();
-    std::pair<std::size_t, const Document*> best{SIZE_MAX, nullptr};
-    for (const std::string_view name : shipped.names()) {
-      try {
-        const Document* file = catalog_.roots->find(name, 0, {});
-        if (file == nullptr || file->root != &shipped || file->kind == FileKind::layer) continue;
-        const std::size_t distance = distance_to(*catalog_.resolve(Plan{.recipe = file}, {}));
-        if (distance < best.first) best = {distance, file};
-      } catch (const Error&) {
-        // A base that cannot stand alone, or a broken file, is no candidate.
-        continue;
-      }
-    }
-    return best.second;
-  }
+  const Resolved& run() const { return *target_; }
 
   std::string import_onto(const Document* base) {
     RecipeText recipe = base == nullptr ? flatten(want_) : RecipeText();
@@ -57,6 +32,7 @@ class Importer {
     want_.for_each_param([&](std::string_view name, Slot slot) { recipe.params.emplace(name, want_.values[slot]); });
     std::shared_ptr<const Resolved> have;
     if (base != nullptr) have = start_from(*base, recipe);
+    add_labels(recipe, have.get());
     // Values that follow others get their turn only once those others are right.
     for (bool literals_only = true;; literals_only = false) {
       const auto size = [&] { return recipe.values.size() + recipe.unset.size() + recipe.params.size(); };
@@ -72,25 +48,43 @@ class Importer {
            formatted("no recipe can give `{}` the value that it has here", name_of(schema_, gap)));
     });
     note_guessed_params(recipe, *have);
-    note_extras(recipe);
+    if (has_started(*target_)) {
+      note_names(recipe,
+                 "Left out, since Bridge fills them in as it starts:", leave_out_computed(catalog_, *target_, recipe));
+      have = resolve_draft(catalog_, recipe);
+      add_governing_keys(recipe, as_written(*have), Effective(*have));
+    }
+    note_extras(recipe, *target_->plan().recipe);
     return recipe.toml();
   }
 
  private:
-  std::size_t distance_to(const Resolved& candidate) const {
-    std::size_t distance = 0;
-    for_each_gap(want_, as_written(candidate), [&](const Target&) { distance += 4; });
-    // Among equals: the params that are known to fit, then the file's own name.
+  /// The base's `precision`, `task` or `purpose` may not be true of the run.
+  void add_labels(RecipeText& recipe, const Resolved* base) {
     for (Slot slot = schema_.config_end; slot < schema_.params_end; ++slot) {
-      if (want_.values[slot].is_set() && want_.values[slot] != candidate.values[slot]) distance += 2;
+      const Value actual = actual_label(*target_, slot, labels_);
+      const bool holds = base != nullptr && base->values[slot].is_set() && actual == actual_label(*base, slot, labels_);
+      if (actual.is_set() && !holds) recipe.params.emplace(schema_.keys[slot].name, actual);
     }
-    return distance + (candidate.plan().recipe->name == target_->plan().recipe->name ? 0 : 1);
+  }
+
+  /// A base for all models leaves the classes to those that build on it.
+  std::shared_ptr<const Resolved> resolve_base(const Document& base, RecipeText& recipe) const {
+    try {
+      return catalog_.resolve(Plan{.recipe = &base}, {});
+    } catch (const Error&) {
+      for (const Section& section : schema_.sections) {
+        if (section.default_class == nullptr && section.class_slot != no_slot && has_keys(want_.values[section.slot]))
+          recipe.copy(want_, section.class_slot);
+      }
+      return resolve_draft(catalog_, {.base = recipe.base, .values = recipe.values});
+    }
   }
 
   /// A section of another class, or a preset, starts afresh: the base's keys do not fit it.
   std::shared_ptr<const Resolved> start_from(const Document& base, RecipeText& recipe) const {
     recipe.base = base.name;
-    auto have = catalog_.resolve(Plan{.recipe = &base}, {});
+    auto have = resolve_base(base, recipe);
     std::erase_if(recipe.params,
                   [&](const auto& param) { return param.second == have->values[schema_.find_param(param.first)]; });
     const RecipeText flat = flatten(want_);
@@ -134,19 +128,11 @@ class Importer {
     recipe.create_sections(want_, have.values);
   }
 
-  void note_extras(RecipeText& recipe) const {
-    const std::vector<Extra>& extras = target_->plan().recipe->extras;
-    if (extras.empty()) return;
-    recipe.comment += recipe.comment.empty() ? "" : "\n";
-    recipe.comment += "The file also has these, of another version of Bridge. A schema file in a root can add them:";
-    for (const Extra& extra : extras)
-      recipe.comment += "\n  " + printable(formatted("{} = {}", extra.name, extra.value.json()));
-  }
-
   void note_guessed_params(RecipeText& recipe, const Resolved& have) const {
     std::vector<std::string> guesses;
     for (Slot slot = schema_.config_end; slot < schema_.params_end; ++slot) {
-      if (schema_.keys[slot].is(Key::headline) && have.values[slot].is_set() && !want_.values[slot].is_set()) {
+      if (schema_.keys[slot].is(Key::headline) && have.values[slot].is_set() &&
+          !recipe.params.contains(std::string(schema_.keys[slot].name)) && !want_.values[slot].is_set()) {
         guesses.push_back(formatted("{} = {}", schema_.keys[slot].name, have.values[slot].json()));
       }
     }
@@ -159,6 +145,7 @@ class Importer {
   Request request_;
   std::shared_ptr<const Resolved> target_;
   View want_;
+  Arena labels_;
 };
 
 }  // namespace
@@ -167,14 +154,20 @@ std::string import_yaml(const Snapshot& snapshot, const std::string& path, const
   if (!is_yaml_path(path)) throw Error("`import` takes a .yaml or .yml file that Bridge wrote", {path});
   if (is_yaml_path(options.base) || is_toml_path(options.base))
     throw Error("the base must be a name, since that is how a recipe refers to it; add its folder with --root");
+  if (!options.base.empty() && !is_whole_config(*snapshot.roots->schema, path))
+    return import_override_file(snapshot, path, options);
   Importer importer(snapshot, path, options);
   if (!options.base.empty()) return importer.import_onto(snapshot.resolve(options.base, {})->plan().recipe);
-  try {
-    return importer.import_onto(importer.nearest());
-  } catch (const Error&) {
-    // The base's formulas may not hold for these values. A recipe without a base has none.
-    return importer.import_onto(nullptr);
+  for (const Document* base :
+       {nearest_base(snapshot, importer.run()), snapshot.roots->find(snapshot.roots->schema->root_base, 0, {})}) {
+    try {
+      if (base != nullptr) return importer.import_onto(base);
+    } catch (const Error&) {
+      // The base's formulas may not hold for these values. A recipe without a base has none.
+      continue;
+    }
   }
+  return importer.import_onto(nullptr);
 }
 
 }  // namespace roux

@@ -32,6 +32,25 @@ void add_governing_keys(RecipeText& recipe, View view, const Effective& effectiv
   }
 }
 
+void note_extras(RecipeText& recipe, const Document& file) {
+  if (file.extras.empty()) return;
+  recipe.comment += recipe.comment.empty() ? "" : "\n";
+  recipe.comment += "The file also has these, of another version of Bridge. A schema file in a root can add them:";
+  for (const Extra& extra : file.extras)
+    recipe.comment += "\n  " + printable(formatted("{} = {}", extra.name, extra.value.json()));
+}
+
+void note_names(RecipeText& recipe, std::string_view heading, std::span<const std::string> names) {
+  constexpr std::size_t width = 110;
+  if (names.empty()) return;
+  std::string& comment = recipe.comment;
+  comment += formatted("{}{}\n ", comment.empty() ? "" : "\n", heading);
+  for (const std::string& name : names) {
+    if (comment.size() - comment.rfind('\n') + name.size() > width) comment += "\n ";
+    comment += ' ' + printable(shorten(name)) + (&name == &names.back() ? "" : ",");
+  }
+}
+
 std::string flat_recipe(View view, const Effective& effective) {
   RecipeText recipe = flatten(view);
   add_governing_keys(recipe, view, effective);

@@ -30,11 +30,8 @@ bool is_of_model(const Resolved& config, const std::string& model) {
     return step.document->kind != FileKind::layer && starts_with_model(plainly(step.document->name), model);
   };
   if (std::ranges::any_of(config.plan().steps, has_name)) return true;
-  const Term* term = config.schema.find_term("model_id");
   Arena arena;
-  Workspace workspace(arena);
-  const Value id =
-      term == nullptr ? Value() : SchemaEvaluator(as_written(config), nullptr, workspace).evaluate(term->formula);
+  const Value id = term_value(as_written(config), "model_id", arena);
   return id.is_text() && (starts_with_model(plainly(id.as_text()), model) ||
                           starts_with_model(plainly(file_name_of(id.as_text())), model));
 }

@@ -32,10 +32,10 @@ const Document& load_toml(Plan& plan, const std::string& path, bool may_be_site 
   return *found[0];
 }
 
-const Document& load_yaml(Plan& plan, const std::string& path) {
+const Document& load_yaml(Plan& plan, const std::string& path, void (*compile)(Document&)) {
   auto document = std::make_shared<Document>();
   set_source(*document, plan.schema(), path, read_file(path));
-  compile_bridge_yaml(*document);
+  compile(*document);
   plan.owned.push_back(document);
   return *document;
 }
@@ -58,7 +58,7 @@ const Document& find_by_name(const Roots& roots, std::string_view typed, bool ma
 
 void locate_recipe(Plan& plan, std::string_view typed, bool may_be_site) {
   if (is_yaml_path(typed)) {
-    plan.recipe = &load_yaml(plan, std::string(typed));
+    plan.recipe = &load_yaml(plan, std::string(typed), compile_bridge_yaml);
   } else {
     plan.recipe = is_toml_path(typed) ? &load_toml(plan, std::string(typed), may_be_site)
                                       : &find_by_name(*plan.roots, typed, may_be_site);
@@ -66,6 +66,7 @@ void locate_recipe(Plan& plan, std::string_view typed, bool may_be_site) {
 }
 
 const Document& locate_layer(Plan& plan, const Document& request, const Link& link) {
+  if (is_yaml_path(link.name)) return load_yaml(plan, std::string(link.name), compile_override_file);
   if (!is_toml_path(link.name)) return follow_link(*plan.roots, request, link);
   const Document& layer = load_toml(plan, std::string(link.name));
   check_kind(request, link, layer);

@@ -153,7 +153,7 @@ TEST_CASE("--set reads a value by what the key takes") {
   CHECK(after_set("log.title", "null") == "null");
   CHECK(after_set("run.rate", "1e-4") == "0.0001");
   CHECK(after_set("net.captured", "['attn']") == R"(["attn"])");
-  CHECK(after_set("net.captured", "[attn]") == Has{"needs quotes"});
+  CHECK(after_set("net.captured", "[attn]") == R"(["attn"])");
   CHECK(after_set("env_vars.X", "-12") == "-12");
   for (const std::string text : {"012", "1.10", "+1", "true", "99999999999999999999"})
     CHECK(after_set("env_vars.X", text) == '"' + text + '"');

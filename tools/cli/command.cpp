@@ -51,7 +51,7 @@ std::vector<Option> with_request(std::vector<Option> options, const std::string&
   options.push_back({dashes + "gpus", "N", "Set the GPU count" + whose + ", and scale the global batch with it", many});
   options.push_back(
       {dashes + "bridge", "VERSION", "Check and write the config" + whose + " for this release of Bridge"});
-  if (whose.empty()) options.push_back({"--allow", "RULE", "Waive a shipped rule or lint", many});
+  if (whose.empty()) options.push_back({"--allow", "RULE", "Waive a shipped rule or lint", many, Option::Offer::rules});
   return options;
 }
 
@@ -60,8 +60,9 @@ std::vector<Setting> read_settings(const Arguments& arguments, const std::string
   for (const std::string& given : arguments.all(option)) {
     const std::size_t equals = given.find('=');
     // What was typed is not quoted: it may be a secret with its sign mistyped.
-    if (equals == std::string::npos) throw Error(option + " takes NAME=VALUE, and one of them has no `=`");
-    settings.push_back({given.substr(0, equals), given.substr(equals + 1)});
+    if (equals == std::string::npos && !(given.starts_with('~') && option.ends_with("set")))
+      throw Error(option + " takes NAME=VALUE, and one of them has no `=`");
+    settings.push_back({given.substr(0, equals), equals == std::string::npos ? "" : given.substr(equals + 1)});
   }
   return settings;
 }

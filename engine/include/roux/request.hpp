@@ -11,8 +11,9 @@ namespace roux {
 
 /// `--set KEY=TEXT` or `--param KEY=TEXT`.
 struct Setting {
+  /// With Hydra's `~` in front, the key is unset.
   std::string key;
-  /// Read as on the command line: a TOML value, `null`, or bare text where the key takes text.
+  /// Read as on the command line: a value of TOML or Hydra, `null`, or bare text where the key takes text.
   std::string text;
   /// If not absent, the exact value, in place of `text`. It is copied, so it need only outlive the call.
   Value value = {};

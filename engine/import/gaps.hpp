@@ -1,0 +1,21 @@
+#pragma once
+
+#include "resolve/resolved.hpp"
+
+namespace roux {
+
+/// Calls `visit(target)` for each key, section and variable in which `have` is not `want`.
+template <class Visit>
+void for_each_gap(View want, View have, Visit visit) {
+  for (Slot slot = 0; slot < want.schema().config_end; ++slot) {
+    if (!identical(want.values[slot], have.values[slot])) visit(Target{.slot = slot});
+  }
+  for (const auto& [name, value] : want.resolved->environment.as_table()) {
+    if (!identical(value, have.resolved->environment[name])) visit(Target{Target::Space::variable, no_slot, name, {}});
+  }
+  for (const auto& [name, value] : have.resolved->environment.as_table()) {
+    if (want.resolved->environment[name].is_absent()) visit(Target{Target::Space::variable, no_slot, name, {}});
+  }
+}
+
+}  // namespace roux
