@@ -191,15 +191,23 @@ def chain_of_recipes(bench: Bench) -> Iterator[Row]:
 
     short, long = time_of(1_000), time_of(10_000)
     yield Row("`check` of a chain of 1,000 recipes", duration(short))
-    yield Row("`check` of a chain of 10,000 recipes", duration(long), f"{figure(long / short)}× 1,000", at_most(long / short, 12))
+    yield Row(
+        "`check` of a chain of 10,000 recipes",
+        duration(long),
+        f"{figure(long / short)}× 1,000",
+        at_most(long / short, 12),
+    )
 
 
 def extended(bench: Bench) -> Iterator[Row]:
     """One recipe in a new process, with a root that has a schema file."""
     rules = "".join(
-        f'[rules.limit_{n}]\nrequire = "num_gpus <= {n} * 1024"\nmessage = "{{num_gpus}} GPUs"\nfix = ["num_gpus"]\n' for n in range(1, 11)
+        f'[rules.limit_{n}]\nrequire = "num_gpus <= {n} * 1024"\nmessage = "{{num_gpus}} GPUs"\nfix = ["num_gpus"]\n'
+        for n in range(1, 11)
     )
-    keys = 'section = "model"\n[keys.ours]\n' + "".join(f'our_{n} = {{ type = "int", default = {n} }}\n' for n in range(10))
+    keys = 'section = "model"\n[keys.ours]\n' + "".join(
+        f'our_{n} = {{ type = "int", default = {n} }}\n' for n in range(10)
+    )
     calls: list[Command] = []
     for name, text in ("empty", ""), ("rules", rules), ("keys", keys):
         root = bench.scratch / name
@@ -209,9 +217,16 @@ def extended(bench: Bench) -> Iterator[Row]:
         calls.append([bench.roux, "resolve", TYPICAL, *(["--root", root] if text else [])])
     plain, with_rules, with_keys = (median(command, 300) for command in calls)
     ratio = with_rules / plain
-    yield Row("One recipe, with a root's 10 rules", duration(with_rules), f"{figure(ratio)}× without", at_most(ratio, 1.5))
+    yield Row(
+        "One recipe, with a root's 10 rules", duration(with_rules), f"{figure(ratio)}× without", at_most(ratio, 1.5)
+    )
     added = with_keys - plain
-    yield Row("One recipe, with a root's 10 keys", duration(with_keys), f"{duration(added)} more", f"< 30 ms: {verdict(added < 0.03)}")
+    yield Row(
+        "One recipe, with a root's 10 keys",
+        duration(with_keys),
+        f"{duration(added)} more",
+        f"< 30 ms: {verdict(added < 0.03)}",
+    )
 
 
 def commands(bench: Bench) -> Iterator[Row]:

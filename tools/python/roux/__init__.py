@@ -174,7 +174,9 @@ def _request(
     allow: Iterable[str] = (),
     bridge: str | None = None,
 ) -> _native.Request:
-    return _native.Request(dict(set or {}), _names(unset), _names(layers), dict(params or {}), gpus, check, _names(allow), bridge or "")
+    return _native.Request(
+        dict(set or {}), _names(unset), _names(layers), dict(params or {}), gpus, check, _names(allow), bridge or ""
+    )
 
 
 class Catalog:
