@@ -74,6 +74,12 @@ Value absolute(Arguments given, Workspace& /*unused*/) {
   return std::signbit(value.as_float()) ? with_sign(Op::negate, value) : value;
 }
 
+Value square_root(Arguments given, Workspace& /*unused*/) {
+  const double value = number(given[0]).as_float();
+  if (value < 0) throw FormulaError{"the number is negative"};
+  return Value::real(std::sqrt(value));
+}
+
 Value length(Arguments given, Workspace& workspace) {
   return count_of(given[0].is_text() ? count_code_points(given[0].as_text()) : items_of(given[0], workspace).size());
 }
@@ -245,6 +251,7 @@ constexpr auto functions = std::to_array<Function>({
      }},
     {"sorted", 1, 1, sorted},
     {"split", 2, 2, [](Arguments a, Workspace& w) { return text_list(pieces(a[0], a[1], w), w); }},
+    {"sqrt", 1, 1, square_root},
     {"stages", 1, 1, stages},
     {"str", 1, 1, [](Arguments a, Workspace& w) { return a[0].is_text() ? a[0] : w.text(python_text(a[0])); }},
     {"strip", 1, 1, [](Arguments a, Workspace&) { return Value::text(trim(text(a[0]))); }},

@@ -9,14 +9,35 @@ namespace roux {
 
 namespace {
 
-std::string comment_on(std::span<const std::string_view> unused) {
+std::string comment_on(std::span<const std::string> unused) {
   constexpr std::size_t width = 110;
   std::string comment = unused.empty() ? "" : "Bridge's conversion does not use these fields of the config:\n ";
-  for (const std::string_view& name : unused) {
+  for (const std::string& name : unused) {
     if (comment.size() - comment.rfind('\n') + name.size() > width) comment += "\n ";
     comment += ' ' + printable(shorten(name)) + (&name == &unused.back() ? "" : ",");
   }
   return comment;
+}
+
+/// Writes each key that the recipe does not yet give as the model has it: by its formula, and if that has been tried,
+/// as a value. Returns whether it wrote any.
+bool close_gaps(const Snapshot& snapshot, const MappedModel& model, RecipeText& recipe) {
+  RecipeText draft = recipe;
+  draft.unset.emplace(environment_section);  // Its formulas may read the hardware, which a base leaves open.
+  const auto have = resolve_draft(snapshot, draft);
+  bool wrote = false;
+  for (Slot slot = model.section->first(); slot < model.section->end; ++slot) {
+    const std::string name(have->schema.keys[slot].name);
+    const Value wanted = model.values[slot];
+    if (wanted.is_absent() || identical(wanted, have->values[slot]) || recipe.values.contains(name)) continue;
+    if (recipe.formulas.erase(name) == 0 && model.formulas.contains(slot)) {
+      recipe.formulas[name] = model.formulas.at(slot);
+    } else {
+      recipe.values[name] = wanted;
+    }
+    wrote = true;
+  }
+  return wrote;
 }
 
 }  // namespace
@@ -42,14 +63,8 @@ std::string import_hub_config(const Snapshot& snapshot, const std::string& path,
     for (const auto& [key, value] : settings)
       recipe.values[std::string(key)] = value == Value::text("{hub_id}") ? Value::text(hub_id) : value;
   }
-  // The base's formulas follow what is written, so one round may open another gap.
-  for (std::size_t written = 0; written != recipe.values.size();) {
-    written = recipe.values.size();
-    const auto have = resolve_draft(snapshot, recipe);
-    for (Slot slot = section.first(); slot < section.end; ++slot) {
-      if (!model.values[slot].is_absent() && !identical(model.values[slot], have->values[slot]))
-        recipe.values[std::string(schema.keys[slot].name)] = model.values[slot];
-    }
+  // Formulas follow what is written, so one round may open another gap.
+  while (close_gaps(snapshot, model, recipe)) {
   }
   return recipe.toml();
 }

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "core/diagnostics.hpp"
+#include "core/json.hpp"
 #include "formula/evaluator.hpp"
 #include "schema/mapping.hpp"
 #include "schema/types.hpp"
@@ -27,6 +30,32 @@ Value architecture_of(const Schema& schema, const Node& json) {
        formatted("there is one for {}; a schema file in a root can add one", list_in_words(known, "and")));
 }
 
+/// Fields of the JSON, each once, in the order in which they were read.
+using Sources = std::vector<const Node*>;
+
+void add(Sources& to, std::span<const Node* const> more) {
+  for (const Node* node : more) {
+    if (std::ranges::find(to, node) == to.end()) to.push_back(node);
+  }
+}
+
+/// A value, with the fields that decided it.
+struct Traced {
+  Value value;
+  Sources sources;
+};
+
+/// The member of a table, which is a source itself if the table stands in the JSON.
+Traced member_of(Traced table, std::string_view name) {
+  const auto written = std::ranges::find_if(table.sources, [&](const Node* node) {
+    return !members(node->value).empty() && members(node->value).data() == members(table.value).data();
+  });
+  if (const Node* member = written == table.sources.end() ? nullptr : (*written)->find(name))
+    table.sources.push_back(member);
+  table.value = table.value[name];
+  return table;
+}
+
 class Mapper : private Evaluator {
  public:
   Mapper(const Schema& schema, const Node& json, std::string_view hub_id, Workspace& workspace)
@@ -44,116 +73,165 @@ class Mapper : private Evaluator {
   }
 
   MappedModel run() {
-    complete_json();
+    read_fields();
+    for (const Value part : parts_) complete_fields(part);
     for (const Value part : parts_) apply(part);
     // Only now, since a later part may replace a value that its key does not take.
     Diagnostics errors;
-    for (const auto& [slot, origin] : origins_) {
+    for (const auto& [slot, sources] : sources_) {
       if (const auto problem = misfit(schema_, {.slot = slot}, made_.values[slot]))
-        errors.error(origin.source == nullptr ? Origin{json_.origin.source} : origin, problem->message);
+        errors.error(sources.empty() ? Origin{json_.origin.source} : sources.back()->origin, problem->message);
     }
     errors.throw_if_any();
-    for (const Member& field : json_.value.as_table()) {
-      if (!used_.contains(field.key)) made_.unused.push_back(field.key);
-    }
+    for (const Value part : parts_) spell_formulas(part);
+    list_unused();
     return std::move(made_);
   }
 
  private:
-  /// As transformers does. A later part's fallback for a field replaces an earlier one's.
-  void complete_json() {
-    std::map<std::string_view, Value> all;
-    std::map<std::string_view, Value> formulas;
+  /// The JSON over the defaults. A default also says what kind of value its field takes.
+  void read_fields() {
+    std::set<std::string_view> nullable;
     for (const Value part : parts_) {
-      for (const auto& [name, value] : members(part["defaults"])) {
-        all[name] = value;
-        formulas.erase(name);
-      }
-      for (const auto& [name, formula] : members(part["fill"])) formulas[name] = formula;
+      for (const auto& [name, value] : members(part["defaults"])) fields_[name].value = value;
+      for (const Member& filled : members(part["fill"])) nullable.insert(filled.key);
+      for (const Value name : items(part["nullable"])) nullable.insert(name.as_text());
     }
-    for (const auto& [name, value] : json_.value.as_table()) all[name] = value;
-    const auto publish = [&] {
-      std::vector<Member> fields;
-      fields.reserve(all.size());
-      for (const auto& [name, value] : all) fields.push_back({name, value});
-      fields_ = make_table(workspace().arena(), fields);
-    };
-    publish();
-    for (const auto& [name, formula] : formulas) {
-      if (json_.find(name) == nullptr) all[name] = work_out(formula, name);
+    Diagnostics errors;
+    for (const Node& given : json_.children()) {
+      const Value usual = std::exchange(fields_[given.key], {given.value, {&given}}).value;
+      if (usual.is_absent() || usual.kind() == given.value.kind()) continue;
+      if (given.value.is_null() ? nullable.contains(given.key) : usual.kind() == Kind::real && given.value.is_number())
+        continue;
+      errors.error(given.origin,
+                   formatted("`{}` takes {}, not {}", given.key, describe(usual.kind()), describe(given.value.kind())));
     }
-    publish();
+    errors.throw_if_any();
+  }
+
+  void complete_fields(Value part) {
+    for (const auto& [name, formula] : members(part["fill"])) {
+      if (!fields_[name].value.is_set()) fields_[name] = work_out(formula, name);
+    }
+    std::map<std::string_view, Traced> made;
+    for (const auto& [name, formula] : members(part["let"])) made[name] = work_out(formula, name);
+    for (auto& [name, field] : made) fields_[name] = std::move(field);
   }
 
   void apply(Value part) {
-    for (const Value name : items(part["ignore"])) used_.insert(name.as_text());
     for (const Value refusal : items(part["refuse"])) {
-      if (truthy(work_out(refusal["when"], "whether Bridge takes it")))
-        fail({json_.origin.source}, std::string(refusal["message"].as_text()));
+      if (const Traced refused = work_out(refusal["when"], "refuse"); truthy(refused.value))
+        fail(origin_of(refused.sources), std::string(refusal["message"].as_text()));
     }
-    for (const auto& [leaf, sources] : members(part["copy"]))
-      copy(leaf, sources.is_list() ? sources.as_list() : std::span(&sources, 1));
-    for (const auto& [leaf, value] : members(part["values"])) set(leaf, value);
-    for (const Value leaf : items(part["null"])) set(leaf.as_text(), Value::null());
-    std::vector<Member> derived;
+    for (const auto& [leaf, names] : members(part["copy"]))
+      copy(leaf, names.is_list() ? names.as_list() : std::span(&names, 1));
+    for (const auto& [leaf, value] : members(part["values"])) set(leaf, {value, {}});
+    for (const Value leaf : items(part["null"])) set(leaf.as_text(), {Value::null(), {}});
+    std::map<std::string_view, Traced> derived;
     for (const auto& [leaf, formula] : members(part["derive"])) {
-      if (has(leaf)) derived.push_back({leaf, work_out(formula, leaf)});
+      if (has(leaf)) derived[leaf] = work_out(formula, leaf);
     }
-    for (const auto& [leaf, value] : derived) set(leaf, value);
+    for (const auto& [leaf, result] : derived) set(leaf, result);
   }
 
   bool has(std::string_view leaf) const {
     return made_.section->placement(*class_, schema_.find_key(*made_.section, leaf)) != Placement::lacking;
   }
 
-  void copy(std::string_view leaf, std::span<const Value> sources) {
-    for (const Value source : has(leaf) ? sources : std::span<const Value>()) {
-      const std::vector<std::string_view> path = split(source.as_text(), ".");
-      if (const Value value = follow(fields_, path); !value.is_absent()) {
-        used_.insert(path[0]);
-        const Node* field = json_.find(path[0]);
-        return set(leaf, value, field == nullptr ? Origin() : field->key_origin);
-      }
+  void copy(std::string_view leaf, std::span<const Value> names) {
+    Traced first;
+    for (const Value name : names) {
+      const Traced found = field(name.as_text());
+      if (first.value.is_absent()) first.value = found.value;
+      // A later field that agrees has not been dropped.
+      if (!found.value.is_absent() && found.value == first.value) add(first.sources, found.sources);
     }
+    if (!first.value.is_absent()) set(leaf, first);
   }
 
-  void set(std::string_view leaf, Value value, Origin origin = {}) {
+  void set(std::string_view leaf, const Traced& given) {
     if (!has(leaf)) return;
     const Slot slot = schema_.find_key(*made_.section, leaf);
-    made_.values[slot] = value;
-    origins_[slot] = origin;
+    // A field whose value is replaced by another has no bearing any more.
+    if (made_.values[slot] != given.value) sources_[slot].clear();
+    add(sources_[slot], given.sources);
+    made_.values[slot] = given.value;
   }
 
-  Value work_out(Value text, std::string_view what) {
+  Traced field(std::string_view dotted) const {
+    const std::vector<std::string_view> path = split(dotted, ".");
+    const auto top = fields_.find(path[0]);
+    Traced found = top == fields_.end() ? Traced() : top->second;
+    for (const std::string_view name : std::span(path).subspan(1)) found = member_of(std::move(found), name);
+    return found;
+  }
+
+  Traced work_out(Value text, std::string_view what) {
     const Formula formula = compile_mapping_formula(schema_, text.as_text(), workspace().arena());
-    note_fields(*formula.root);
+    reading_.clear();
     try {
-      return evaluate(formula);
+      const Value result = evaluate(formula);
+      return {result, reading_};
     } catch (const FormulaError& error) {
-      fail({json_.origin.source}, formatted("cannot work out `{}` from this config: {}", what, error.message),
-           formatted("it is {}; is a field missing, or of another type?", shorten(on_one_line(formula.text), 300)));
+      fail(origin_of(reading_), formatted("cannot work out `{}` from this config: {}", what, error.message),
+           formatted("the formula is {}", shorten(on_one_line(formula.text), 300)));
     }
-  }
-
-  void note_fields(const Expr& expr) {
-    if (expr.op == Op::field && expr.first->op == Op::param) used_.insert(expr.value.as_text());
-    for (const Expr& argument : expr.arguments()) note_fields(argument);
   }
 
   Value read(const Expr& name) override {
-    if (name.op == Op::param) return name.value.as_text() == json_name ? fields_ : hub_id_;
-    return or_null(made_.values[name.id]);
+    if (name.op != Op::param) {
+      if (const auto known = sources_.find(name.id); known != sources_.end()) add(reading_, known->second);
+      return or_null(made_.values[name.id]);
+    }
+    if (!name.value.is_text()) return hub_id_;
+    const Traced found = field(name.value.as_text());
+    add(reading_, found.sources);
+    return or_null(found.value);
+  }
+
+  /// The first field that has a value, or else the file.
+  Origin origin_of(const Sources& sources) const {
+    const auto first = std::ranges::find_if(sources, [](const Node* node) { return node->value.is_set(); });
+    return first == sources.end() ? Origin{json_.origin.source} : (*first)->origin;
+  }
+
+  void spell_formulas(Value part) {
+    for (const Member& written : members(part["write"])) {
+      const auto spell = [&](std::string_view inner) { return show(work_out(Value::text(inner), written.key).value); };
+      made_.formulas[schema_.find_key(*made_.section, written.key)] =
+          on_one_line(fill_braces(written.value.as_text(), spell));
+    }
+  }
+
+  void list_unused() {
+    std::set<const Node*> used;
+    for (const auto& [slot, sources] : sources_) used.insert(sources.begin(), sources.end());
+    std::set<std::string_view> ignored;
+    for (const Value part : parts_) {
+      for (const Value name : items(part["ignore"])) ignored.insert(name.as_text());
+    }
+    const auto is_used = [&](const Node& node) { return used.contains(&node); };
+    const auto visit = [&](const auto& self, const Node& table, const std::string& prefix) -> void {
+      for (const Node& node : table.children()) {
+        const std::string name = prefix + std::string(node.key);
+        if (node.value.is_null() || ignored.contains(name)) continue;
+        if (!is_used(node)) made_.unused.push_back(name);
+        if (std::ranges::any_of(node.children(), is_used)) self(self, node, name + '.');
+      }
+    };
+    visit(visit, json_, "");
+    std::ranges::sort(made_.unused);
   }
 
   const Schema& schema_;
   const Node& json_;
   Value hub_id_;
-  Value fields_;
-  std::vector<Value> parts_;
+  std::vector<Value> parts_;  ///< The architecture itself is the last.
   const Class* class_ = nullptr;
+  std::map<std::string_view, Traced> fields_;  ///< What `h` holds.
   MappedModel made_;
-  std::set<std::string_view> used_;
-  std::map<Slot, Origin> origins_;
+  std::map<Slot, Sources> sources_;  ///< For each key that a part has set.
+  Sources reading_;                  ///< Of the formula that is being evaluated.
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <set>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "formula/workspace.hpp"
@@ -14,8 +15,10 @@ struct MappedModel {
   const Section* section = nullptr;
   /// By slot, for that section's keys; absent for those that the class lacks.
   std::vector<Value> values;
-  /// The fields of the JSON that had no bearing, sorted.
-  std::vector<std::string_view> unused;
+  /// Formulas that a base should have in place of those values, where they give the same.
+  std::map<Slot, std::string> formulas;
+  /// The fields of the JSON that had no bearing, sorted; dotted inside a table of which others had.
+  std::vector<std::string> unused;
 };
 
 /// The values live in the workspace and in the JSON. Throws roux::Error.

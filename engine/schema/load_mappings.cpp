@@ -24,7 +24,9 @@ class MappingChecker {
       if (const Node* named = fields.need("class", Kind::text)) check_value("class", named->value, named->origin);
     }
     for (const Node& fallback : fields.children("fill", Kind::table)) check_formula(fallback);
+    for (const Node& made : fields.children("let", Kind::table)) check_formula(made);
     fields.children("defaults", Kind::table);
+    fields.texts("nullable");
     fields.texts("ignore");
     for (const Node& copy : fields.children("copy", Kind::table)) {
       slot_of(copy.key, copy.key_origin);
@@ -38,6 +40,10 @@ class MappingChecker {
     for (const Node& derived : fields.children("derive", Kind::table)) {
       slot_of(derived.key, derived.key_origin);
       check_formula(derived);
+    }
+    for (const Node& written : fields.children("write", Kind::table)) {
+      slot_of(written.key, written.key_origin);
+      check_formula(written, true);
     }
     for (const Node& refusal : fields.children("refuse", Kind::list)) {
       Fields inner(refusal, errors_);
@@ -63,17 +69,25 @@ class MappingChecker {
       errors_.error(origin, problem->message, problem->help);
   }
 
-  void check_formula(const Node& node) {
+  void check_formula(const Node& node, bool in_braces = false) {
     if (!node.value.is_text()) {
       errors_.error(node.origin, formatted("a formula is text, not {}", describe(node.value.kind())),
                     "put it in quotes");
       return;
     }
+    if (errors_.full()) return;
+    Arena scratch;
+    const auto compile = [&](std::string_view text) {
+      return std::string(compile_mapping_formula(schema_, text, scratch).text);
+    };
     try {
-      Arena scratch;
-      if (!errors_.full()) compile_mapping_formula(schema_, node.value.as_text(), scratch);
+      if (in_braces) {
+        fill_braces(node.value.as_text(), compile);
+      } else {
+        compile(node.value.as_text());
+      }
     } catch (const FormulaError& error) {
-      errors_.error(origin_in_text(node, error.offset), error.message, error.help);
+      errors_.error(in_braces ? node.origin : origin_in_text(node, error.offset), error.message, error.help);
     }
   }
 
@@ -85,14 +99,26 @@ class MappingChecker {
 
 Formula compile_mapping_formula(const Schema& schema, std::string_view text, Arena& arena) {
   const auto bind = [&](Path parts) {
-    if (parts[0] == json_name || parts[0] == hub_id_name)
-      return with_fields({.op = Op::param, .value = Value::text(parts[0])}, parts.subspan(1), arena);
+    if (parts[0] == hub_id_name && parts.size() == 1) return Expr{.op = Op::param};
+    if (parts[0] == json_name && parts.size() > 1)
+      return Expr{.op = Op::param, .value = Value::text(arena.text(join(parts.subspan(1), ".")))};
     if (parts[0] != mapped_section || parts.size() == 1)
       throw FormulaError{formatted("unknown name `{}`", shorten(parts[0])),
                          "a mapping reads `h.FIELD`, `hub_id` and `model.KEY`"};
     return bind_name(schema, parts, arena);
   };
   return compile_formula(text, bind, arena);
+}
+
+std::string fill_braces(std::string_view text, const std::function<std::string(std::string_view)>& result) {
+  std::string filled;
+  for (std::size_t open = 0; (open = text.find('{')) != std::string_view::npos;) {
+    const std::size_t close = text.find('}', open);
+    if (close == std::string_view::npos) throw FormulaError{"a `{` is not closed"};
+    filled.append(text.substr(0, open)).append(result(text.substr(open + 1, close - open - 1)));
+    text.remove_prefix(close + 1);
+  }
+  return filled.append(text);
 }
 
 void load_names(Loading& loading) {

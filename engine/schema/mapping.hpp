@@ -12,7 +12,11 @@ constexpr std::string_view mapped_section = "model";
 constexpr std::string_view json_name = "h";
 constexpr std::string_view hub_id_name = "hub_id";
 
-/// `h` and `hub_id` become params. Throws FormulaError.
+/// `h.FIELD` becomes a param whose value is the field's dotted name, and `hub_id` a param without a value.
+/// Throws FormulaError.
 Formula compile_mapping_formula(const Schema& schema, std::string_view text, Arena& arena);
+
+/// `text` with each `{FORMULA}` replaced by what `result` gives for it. Throws FormulaError.
+std::string fill_braces(std::string_view text, const std::function<std::string(std::string_view)>& result);
 
 }  // namespace roux

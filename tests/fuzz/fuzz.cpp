@@ -129,6 +129,12 @@ void yaml(std::string_view input) {
   catalog().import_yaml(path, {.base = std::string(small_recipe)});
 }
 
+void hub(std::string_view input) {
+  const std::string path = scratch().path() / "config.json";
+  std::ofstream(path, std::ios::binary) << input;
+  expect(is_utf8(catalog().import_hub_config(path, "org/name")), "an imported base is UTF-8 text");
+}
+
 void site(std::string_view input) {
   static const Config config = catalog().resolve(small_recipe);
   const Site parsed = Site::parse(std::string(input));
@@ -173,8 +179,8 @@ using Target = void (*)(std::string_view);
 
 Target chosen_target() {
   const std::map<std::string_view, Target> targets = {
-      {"recipe", recipe}, {"formula", formula}, {"layout", layout}, {"set", settings},
-      {"yaml", yaml},     {"site", site},       {"lock", lock},     {"schema", schema},
+      {"recipe", recipe}, {"formula", formula}, {"layout", layout}, {"set", settings}, {"yaml", yaml},
+      {"site", site},     {"lock", lock},       {"schema", schema}, {"hub", hub},
   };
   const char* name = std::getenv("ROUX_FUZZ");  // NOLINT(concurrency-mt-unsafe): nothing changes the environment
   return targets.at(name == nullptr ? "recipe" : name);
