@@ -146,7 +146,7 @@ class Comparer {
     }
     const bool is_idle =
         (before.is_absent() || is_default(before_, old_slot)) && (after.is_absent() || is_default(after_, new_slot));
-    if (is_idle && !outputs(before_, old_slot) && !outputs(after_, new_slot)) return;
+    if ((is_idle || key_of(both)->is(Key::quiet)) && !outputs(before_, old_slot) && !outputs(after_, new_slot)) return;
     if (!options_.exact && key_of(both)->is(Key::layout) && same_layout(before, after)) return;
     const bool before_started = options_.effective && before_.effective == nullptr;
     const bool after_started = options_.effective && after_.effective == nullptr;

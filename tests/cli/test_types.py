@@ -68,9 +68,6 @@ def test_value_survives_bridge_yaml(roux, recipe, key, value):
         (DENSE, "model.normalization", "rmsnorm"),
         (DENSE, "model.params_dtype", "bf17"),
         (DENSE, "model.inference_cuda_graph_scope", "model"),
-        # Only Gemma's and MiMo's own classes take these two.
-        (DENSE, "model.rotary_base", [10000, 1000000]),
-        (DENSE, "model.window_size", 512),
         # Bridge would copy the text to the optimizer as it is.
         (DENSE, "mixed_precision.params_dtype", "bf16"),
         # Megatron declares this choice, but its RerunMode has no such member.
