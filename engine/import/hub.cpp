@@ -9,16 +9,6 @@ namespace roux {
 
 namespace {
 
-std::string comment_on(std::span<const std::string> unused) {
-  constexpr std::size_t width = 110;
-  std::string comment = unused.empty() ? "" : "Bridge's conversion does not use these fields of the config:\n ";
-  for (const std::string& name : unused) {
-    if (comment.size() - comment.rfind('\n') + name.size() > width) comment += "\n ";
-    comment += ' ' + printable(shorten(name)) + (&name == &unused.back() ? "" : ",");
-  }
-  return comment;
-}
-
 /// Writes each key that the recipe does not yet give as the model has it: by its formula, and if that has been tried,
 /// as a value. Returns whether it wrote any.
 bool close_gaps(const Snapshot& snapshot, const MappedModel& model, RecipeText& recipe) {
@@ -53,10 +43,10 @@ std::string import_hub_config(const Snapshot& snapshot, const std::string& path,
   const MappedModel model = map_hub_config(schema, json, hub_id, workspace);
   const Section& section = *model.section;
 
-  RecipeText recipe{.comment = comment_on(model.unused),
-                    .kind = FileKind::base,
+  RecipeText recipe{.kind = FileKind::base,
                     .description = hub_id.empty() ? "Imported from " + std::string(file_name_of(path)) : hub_id,
                     .base = std::string(schema.root_base)};
+  note_names(recipe, "Bridge's conversion does not use these fields of the config:", model.unused);
   recipe.values[std::string(schema.keys[section.class_slot].name)] = model.values[section.class_slot];
   if (!hub_id.empty()) {
     const auto settings = schema.hub_settings.is_table() ? schema.hub_settings.as_table() : std::span<const Member>();

@@ -2,6 +2,7 @@
 
 #include <yaml.h>
 
+#include <charconv>
 #include <map>
 #include <new>
 #include <optional>
@@ -31,6 +32,26 @@ std::optional<double> float_with_exponent(std::string_view text) {
   return parse_float(replace_all(text, "_", ""));
 }
 
+/// JSON escapes a character past U+FFFF as two halves, and YAML as one.
+std::string join_surrogates(std::string_view json) {
+  constexpr std::size_t escape_size = 6;
+  const auto half = [&](std::size_t at, unsigned first) -> std::optional<unsigned> {
+    const std::string_view escape = json.substr(std::min(at, json.size()), escape_size);
+    unsigned code = 0;
+    if (escape.size() == escape_size && escape.starts_with("\\u")) std::from_chars(&escape[2], escape.end(), code, 16);
+    return code >= first && code < first + 0x400 ? std::optional(code - first) : std::nullopt;
+  };
+  std::string yaml;
+  for (std::size_t at = 0; at < json.size();) {
+    const auto high = half(at, 0xD800);
+    const auto low = high ? half(at + escape_size, 0xDC00) : std::nullopt;
+    const std::size_t size = high && low ? 2 * escape_size : json[at] == '\\' ? 2 : 1;
+    yaml += high && low ? formatted("\\U{:08X}", 0x10000 + (*high << 10U) + *low) : std::string(json.substr(at, size));
+    at += size;
+  }
+  return yaml;
+}
+
 /// Absent for text that JSON would have quoted.
 Value type_json_scalar(std::string_view text) {
   if (text == "null") return Value::null();
@@ -47,7 +68,9 @@ class Reader {
   Reader(const Source& source, Arena& arena, Value integer_keys, Dialect dialect)
       : source_(source), arena_(arena), integer_keys_(integer_keys), dialect_(dialect) {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
-    yaml_parser_set_input_string(&parser_, bytes(source.text), source.text.size());
+    if (dialect == Dialect::json) json_as_yaml_ = join_surrogates(source.text);
+    const std::string& text = dialect == Dialect::json ? json_as_yaml_ : source.text;
+    yaml_parser_set_input_string(&parser_, bytes(text), text.size());
   }
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
@@ -59,7 +82,8 @@ class Reader {
   Node document() {
     refuse_many_directives();
     advance();
-    if (advance() == YAML_STREAM_END_EVENT) fail({&source_}, "the file holds no YAML document");
+    if (advance() == YAML_STREAM_END_EVENT)
+      fail({&source_}, dialect_ == Dialect::json ? "the file is empty" : "the file holds no YAML document");
     advance();
     const Node top = node(0);
     advance();
@@ -189,7 +213,8 @@ class Reader {
     if (tag == "str" || (tag.empty() && event_.data.scalar.style != YAML_PLAIN_SCALAR_STYLE)) return Value::text(text);
     if (dialect_ == Dialect::json) {
       if (type_json_scalar(text).is_absent())
-        fail(here(), "invalid JSON: text needs quotes, and the words are `true`, `false` and `null`");
+        fail(here(), "invalid JSON: this is no value",
+             "is a comma missing after it? Text needs quotes, and the words are `true`, `false` and `null`");
       return type_json_scalar(text);
     }
     if (const auto number = dialect_ == Dialect::omegaconf && tag.empty() ? float_with_exponent(text) : std::nullopt)
@@ -285,6 +310,7 @@ class Reader {
   Arena& arena_;
   Value integer_keys_;
   Dialect dialect_;
+  std::string json_as_yaml_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
   std::map<std::string_view, Anchored> anchors_;

@@ -238,7 +238,7 @@ def test_bad_json(roux, text, position):
 
 
 def test_spellings_of_json(roux):
-    content = config("Llama", rms_norm_eps=1e-7, _name_or_path="a/é", limit=[0.0, float("inf")])
+    content = config("Llama", rms_norm_eps=1e-7, _name_or_path="a/é😀", limit=[0.0, float("inf")])
     plain = convert(roux, content).stdout
     assert "model.layernorm_epsilon = 1e-07\n" in plain
     for text in (

@@ -135,6 +135,13 @@ void hub(std::string_view input) {
   expect(is_utf8(catalog().import_hub_config(path, "org/name")), "an imported base is UTF-8 text");
 }
 
+void overrides(std::string_view input) {
+  const std::string path = scratch().path() / "overrides.yaml";
+  std::ofstream(path, std::ios::binary) << input;
+  exercise(catalog().resolve(small_recipe, {.layers = {path}, .check = false}));
+  catalog().import_yaml(path, {.base = std::string(small_recipe)});
+}
+
 void site(std::string_view input) {
   static const Config config = catalog().resolve(small_recipe);
   const Site parsed = Site::parse(std::string(input));
@@ -180,7 +187,7 @@ using Target = void (*)(std::string_view);
 Target chosen_target() {
   const std::map<std::string_view, Target> targets = {
       {"recipe", recipe}, {"formula", formula}, {"layout", layout}, {"set", settings}, {"yaml", yaml},
-      {"site", site},     {"lock", lock},       {"schema", schema}, {"hub", hub},
+      {"site", site},     {"lock", lock},       {"schema", schema}, {"hub", hub},      {"overrides", overrides},
   };
   const char* name = std::getenv("ROUX_FUZZ");  // NOLINT(concurrency-mt-unsafe): nothing changes the environment
   return targets.at(name == nullptr ? "recipe" : name);
