@@ -12,6 +12,21 @@ bool is_listed(std::string_view file_name) {
   return !file_name.starts_with('.') && is_toml_path(file_name) && file_name != "pyproject.toml";
 }
 
+bool has_word(std::string_view name, std::string_view word) {
+  const std::size_t at = name.find(word);
+  return at != std::string_view::npos && (at == 0 || name[at - 1] == '_');
+}
+
+/// How late to look in a folder. A recipe's name has its folders' names in it, and other files lie near the top.
+auto distance_to(std::string_view folder, std::string_view name, Listing::Likely likely) {
+  const std::string_view top = folder.substr(0, folder.find('/'));
+  const bool is_named = has_word(name, file_name_of(folder));
+  const auto place = std::ranges::find(likely, top) - likely.begin();
+  const bool is_likely = place < std::ssize(likely);
+  const int rank = is_likely ? (is_named || top == folder ? 1 : 2) : (is_named && has_word(name, top) ? 0 : 3);
+  return std::tuple(rank, place, std::ranges::count(folder, '/'));
+}
+
 void sort_by_path(std::vector<const Listing::File*>& files) { std::ranges::sort(files, {}, &Listing::File::path); }
 
 }  // namespace
@@ -29,7 +44,7 @@ const Listing::File* Listing::keep(const std::string& folder, std::string_view f
 
 /// Real folders go before linked ones, and those in order, so that a file's path never depends on the disk's order.
 /// Only a link can lead to a folder twice, so folders are told apart from the first link on.
-std::string Listing::next_folder(std::string_view name, std::string_view likely_folder) const {
+std::string Listing::next_folder(std::string_view name, Likely likely) const {
   std::vector<std::string>& folders = found_.folders;
   if (folders.empty()) {
     if (found_.identities.empty()) {
@@ -37,12 +52,8 @@ std::string Listing::next_folder(std::string_view name, std::string_view likely_
     }
     return std::move(found_.linked_folders.extract(found_.linked_folders.begin()).value());
   }
-  // A recipe's name has its folders' names in it. Other files lie near the top.
   const auto distance = [&](const std::string& folder) {
-    const std::string_view inside = std::string_view(folder).substr(std::min(path_.size() + 1, folder.size()));
-    const bool is_named = name.find(file_name_of(inside)) != std::string_view::npos;
-    const bool is_likely = !likely_folder.empty() && inside.starts_with(likely_folder);
-    return std::pair(is_named ? 0 : (is_likely ? 1 : 2), std::ranges::count(inside, '/'));
+    return distance_to(std::string_view(folder).substr(std::min(path_.size() + 1, folder.size())), name, likely);
   };
   if (!name.empty()) std::iter_swap(std::ranges::min_element(folders, {}, distance), folders.end() - 1);
   std::string folder = std::move(folders.back());
@@ -78,11 +89,11 @@ void Listing::add_hidden(std::string_view file_name) {
   found_.by_name.emplace(file->name(), file);
 }
 
-std::vector<const Listing::File*> Listing::find(std::string_view name, std::string_view likely_folder) const {
+std::vector<const Listing::File*> Listing::find(std::string_view name, Likely likely) const {
   std::vector<const File*> files;
   {
     const std::lock_guard lock(mutex_);
-    while (!is_complete() && !found_.by_name.contains(name)) visit(next_folder(name, likely_folder), nullptr);
+    while (!is_complete() && !found_.by_name.contains(name)) visit(next_folder(name, likely), nullptr);
     for (auto [entry, end] = found_.by_name.equal_range(name); entry != end; ++entry) files.push_back(entry->second);
   }
   if (files.size() < 2) return files;

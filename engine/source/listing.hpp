@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <span>
 #include <unordered_map>
 
 #include "core/arena.hpp"
@@ -24,6 +25,9 @@ class Listing {
     unique_tree,
   };
 
+  /// Top folders that are searched early, in this order.
+  using Likely = std::span<const std::string_view>;
+
   struct File {
     const std::string* folder = nullptr;
     std::string_view file_name;
@@ -42,8 +46,8 @@ class Listing {
   std::shared_ptr<Listing> list_again() const { return std::make_shared<Listing>(files_, path_, reach_); }
 
   const std::string& path() const { return path_; }
-  /// The files of this name, by path; a link to a file beside it is no second one. `likely_folder` is searched early.
-  std::vector<const File*> find(std::string_view name, std::string_view likely_folder = {}) const;
+  /// The files of this name, by path; a link to a file beside it is no second one.
+  std::vector<const File*> find(std::string_view name, Likely likely = {}) const;
   /// Sorted, each once.
   const std::vector<std::string_view>& names() const;
   /// Offers the names that a mistyped one may have meant. Its cost does not grow with a user's root.
@@ -67,7 +71,7 @@ class Listing {
   };
 
   bool is_complete() const { return found_.folders.empty() && found_.linked_folders.empty(); }
-  std::string next_folder(std::string_view name, std::string_view likely_folder) const;
+  std::string next_folder(std::string_view name, Likely likely) const;
   void visit(std::string path, std::vector<const File*>* schema_files) const;
   const File* keep(const std::string& folder, std::string_view file_name) const;
 
