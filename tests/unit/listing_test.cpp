@@ -48,7 +48,8 @@ TEST_CASE("property: a lookup in a tree of unique names finds what the full list
     const Listing used(memory, "top", Reach::unique_tree);
     for (const std::string& name : names) {
       REQUIRE(paths(Listing(memory, "top", Reach::unique_tree).find(name)) == paths(full.find(name)));
-      REQUIRE(paths(used.find(name, random.pick(words))) == paths(full.find(name)));
+      const std::string word = random.pick(words);
+      REQUIRE(paths(used.find(name, std::array{std::string_view(word)})) == paths(full.find(name)));
     }
     REQUIRE(full.names().size() == 20);
     REQUIRE(contents(used) == contents(full));
