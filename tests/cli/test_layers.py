@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 CATALOGUE = Path(__file__).resolve().parents[2] / "recipes.d"
-LAYERS = sorted(path.stem for folder in ("layers", "hardware") for path in (CATALOGUE / folder).rglob("*.toml"))
+FILES = [path for folder in ("layers", "hardware") for path in (CATALOGUE / folder).rglob("*.toml")]
+# Those in data/ write keys that only a fine-tuning dataset has; test_training.py covers them.
+LAYERS = sorted(path.stem for path in FILES if path.parent.name != "data")
 
 DENSE = "llama3_8b_pretrain_8gpu_b200_bf16"
 MOE = "qwen3_30b_a3b_pretrain_8gpu_gb300_bf16"

@@ -20,7 +20,9 @@ def read_all(folder):
     return [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted((REPO / folder).glob("*.toml"))]
 
 
-RULES = {name for file in read_all("schema/rules") for name in file["rules"]}
+RULES = {name: rule for file in read_all("schema/rules") for name, rule in file["rules"].items()}
+WARNINGS = [name for name, rule in RULES.items() if rule.get("warning")]
+ERRORS = [name for name in RULES if name not in WARNINGS]
 CASES = {name: case for file in read_all("tests/rules") for name, case in file.items()}
 
 
@@ -52,15 +54,21 @@ def effective(roux, recipe, *args):
 
 
 def test_every_rule_has_a_case():
-    assert set(CASES) == RULES
+    assert set(CASES) == set(RULES)
 
 
-@pytest.mark.parametrize("rule", CASES)
+@pytest.mark.parametrize("rule", ERRORS)
 def test_case_breaks_its_rule_and_no_other(roux, rule):
     assert broken(roux, CASES[rule]["recipe"], *CASES[rule]["args"]) == [rule]
 
 
-@pytest.mark.parametrize("rule", CASES)
+@pytest.mark.parametrize("rule", WARNINGS)
+def test_case_gives_its_warning_and_no_other(roux, rule):
+    (report,) = roux.json("check", CASES[rule]["recipe"], *CASES[rule]["args"], "--format", "json")["recipes"]
+    assert [(each["severity"], each["rule"]) for each in report["diagnostics"]] == [("warning", rule)]
+
+
+@pytest.mark.parametrize("rule", ERRORS)
 def test_suggestions_pass_the_rule(roux, rule):
     recipe, args = CASES[rule]["recipe"], CASES[rule]["args"]
     (error,) = errors(roux, recipe, *args)
