@@ -10,7 +10,7 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 ROUX = Path(os.environ.get("ROUX", REPOSITORY / "build/roux")).resolve()
-WALKS = ["authoring", "extending"]
+WALKS = ["authoring", "extending", "training"]
 
 SMALL_MOE = "small_moe_pretrain_16gpu_h200_bf16"
 ALIAS = "llama3_70b_pretrain_64gpu_h200_fp8cs"
@@ -50,6 +50,8 @@ class Reader:
             file.parent.mkdir(exist_ok=True)
             file.write_text(text, encoding="utf-8")
             return
+        if language == "json":
+            (self.folder / "config.json").write_text(text, encoding="utf-8")
         if language != "console":
             return
         for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
