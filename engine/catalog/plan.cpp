@@ -211,8 +211,9 @@ class Planner {
     for (std::uint32_t base = base_of(layer); base != Step::none; base = base_of(base)) chain.push_back(base);
     work_ += chain.size();
     std::vector<Causes> again;
-    for (auto base = chain.rbegin(); base != chain.rend(); ++base) {
-      std::optional<Causes> own = !again.empty() && again.back().empty() ? Causes() : undoing(*base);
+    std::ranges::reverse(chain);
+    for (const std::uint32_t base : chain) {
+      std::optional<Causes> own = !again.empty() && again.back().empty() ? Causes() : undoing(base);
       if (!again.empty() && !(own && own->empty())) {
         if (!own) own.emplace();
         own->insert(own->end(), again.back().begin(), again.back().end());
@@ -220,7 +221,7 @@ class Planner {
       }
       if (own) again.push_back(std::move(*own));
       // In a visit that may not apply, nothing is sure to be put right.
-      if (visits_.back().only_after.empty()) vertices_[*base].stood_at = step_count();
+      if (visits_.back().only_after.empty()) vertices_[base].stood_at = step_count();
     }
     return again;
   }

@@ -15,8 +15,8 @@ using SchemaFiles = std::vector<std::pair<const Listing*, const Listing::File*>>
 /// Those of later roots first, so that a team's files can build on their site's. One that two roots hold counts once.
 SchemaFiles schema_files_of(std::span<const std::shared_ptr<const Listing>> listings) {
   SchemaFiles files;
-  for (auto listing = listings.rbegin(); listing != listings.rend(); ++listing) {
-    for (const Listing::File* file : (*listing)->schema_files()) files.emplace_back(listing->get(), file);
+  for (std::size_t i = listings.size(); i-- > 0;) {
+    for (const Listing::File* file : listings[i]->schema_files()) files.emplace_back(listings[i].get(), file);
   }
   std::set<std::string> seen;
   if (files.size() > 1) {

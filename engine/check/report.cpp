@@ -45,6 +45,7 @@ std::string Report::json(bool strict) const {
   if (!known_issue.empty()) json.field("known_issue", known_issue);
   if (!known_issue.empty() || excused) json.flag("excused", excused);
   std::vector<std::string> keys;
+  keys.reserve(needs.size());
   for (const Skipped& each : needs) keys.push_back(each.needs);
   if (!keys.empty()) json.texts("needs", keys);
   json.key("diagnostics").raw(to_json(diagnostics)).key("skipped").begin_array();

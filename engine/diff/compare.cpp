@@ -131,19 +131,22 @@ class Comparer {
                                                                      : roux::name_of(after_.view.schema(), both.after);
   }
 
+  static bool outputs(const Side& side, Slot slot) { return slot != no_slot && side.view.outputs(slot); }
+
+  /// A schema file can take a key out of the output and leave its value.
+  void compare_presence(const Both& both, Value value) {
+    if (!options_.exact || before_.is_yaml() || after_.is_yaml()) return;
+    const bool was_output = outputs(before_, both.before.slot);
+    if (was_output != outputs(after_, both.after.slot))
+      compare_key(both, was_output ? value : Value(), was_output ? Value() : value);
+  }
+
   void compare_slots(const Both& both) {
     const Slot old_slot = both.before.slot;
     const Slot new_slot = both.after.slot;
     const Value before = before_.value(old_slot);
     const Value after = after_.value(new_slot);
-    const auto outputs = [](const Side& side, Slot slot) { return slot != no_slot && side.view.outputs(slot); };
-    if (same(before, after)) {
-      // A schema file can take a key out of the output and leave its value.
-      const bool was_output = options_.exact && outputs(before_, old_slot);
-      if (options_.exact && was_output != outputs(after_, new_slot) && !before_.is_yaml() && !after_.is_yaml())
-        compare_key(both, was_output ? before : Value(), was_output ? Value() : after);
-      return;
-    }
+    if (same(before, after)) return compare_presence(both, after);
     const bool is_idle =
         (before.is_absent() || is_default(before_, old_slot)) && (after.is_absent() || is_default(after_, new_slot));
     if ((is_idle || key_of(both)->is(Key::quiet)) && !outputs(before_, old_slot) && !outputs(after_, new_slot)) return;

@@ -69,8 +69,8 @@ std::vector<std::string> leave_out_computed(const Snapshot& snapshot, const Reso
   std::vector<std::string> filled = leave_out_filled(snapshot, run, recipe);
   Pruner pruner(snapshot, run, recipe);
   // From the last step to the first, so that an input outlasts what is made from it.
-  for (auto step = run.schema.startup.rbegin(); step != run.schema.startup.rend(); ++step) {
-    for (const Assignment& assignment : step->assignments) pruner.try_without(assignment.slot);
+  for (std::size_t step = run.schema.startup.size(); step-- > 0;) {
+    for (const Assignment& assignment : run.schema.startup[step].assignments) pruner.try_without(assignment.slot);
   }
   // A computed value may have led one of the base's formulas astray, which then had to be overridden.
   for (Slot slot = 0; slot < run.schema.config_end; ++slot) pruner.try_without(slot);

@@ -86,6 +86,7 @@ class ClassLoader {
       }
     } else if (fields.find("groups") == nullptr && fields.find("keys") == nullptr) {
       std::vector<std::string_view> all;
+      all.reserve(groups_.size());
       for (const auto& [group, slots] : groups_) all.push_back(group);
       made.declared.groups = loading_.arena.copy(all);
     }
@@ -106,6 +107,7 @@ class ClassLoader {
       claimed_.insert(group->value.as_text());
       if (groups_.contains(group->value.as_text())) continue;
       std::vector<std::string> known;
+      known.reserve(groups_.size());
       for (const auto& [name, slots] : groups_) known.emplace_back(name);
       errors_.error(group->origin, formatted("`{}` has no group of this name", section_.name),
                     shorten("it has " + list_in_words(known, "and"), 400));

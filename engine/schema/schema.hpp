@@ -266,7 +266,7 @@ struct Schema {
   Slot find_key(const Section& section, std::string_view leaf) const;
   Slot find_param(std::string_view name) const;
   const Term* find_term(std::string_view name) const;
-  const ObjectClass* find_object(Value target) const;
+  const ObjectClass* find_object(Value wanted) const;
 
   const Section* section_of(Slot slot) const {
     return slot < config_end && keys[slot].section != Key::no_section ? &sections[keys[slot].section] : nullptr;

@@ -129,6 +129,7 @@ class Lister {
       params.push_back({name, config.shown(slot, config.values[slot])});
     });
     std::vector<Member> values;
+    values.reserve(shown_.size());
     for (const std::string& key : shown_)
       values.push_back({arena.text(printable(key)), or_null(value(config, key, arena))});
     json_.begin_object()

@@ -233,8 +233,12 @@ def commands(bench: Bench) -> Iterator[Row]:
     """The other commands, each as a new process."""
     yaml = bench.scratch / "run_config.yaml"
     output([bench.roux, "resolve", TYPICAL, "--format", "bridge", "-o", yaml])
-    copy = shutil.copytree(CATALOGUE, bench.scratch / "copy")
-    layer = next(copy.rglob("benchmark.toml"))
+    started = bench.scratch / "started.yaml"
+    output([bench.roux, "resolve", TYPICAL, "--effective", "--format", "bridge", "-o", started])
+    hub_config = bench.scratch / "config.json"
+    hub_config.write_text(json.dumps({"architectures": ["DeepseekV3ForCausalLM"], "dtype": "bfloat16"}))
+copy = shutil.copytree(CATALOGUE, bench.scratch / "copy")
+    layer = next(copy.rglob("benchmark_run.toml"))
     layer.write_text(layer.read_text().replace("train_iters = 50", "train_iters = 100"))
     output([bench.roux, "lock", "--root", copy])
     cases: list[tuple[str, Command, int]] = [
@@ -242,7 +246,9 @@ def commands(bench: Bench) -> Iterator[Row]:
         ("`explain` of one key", ["explain", TYPICAL, "train.global_batch_size"], 0),
         ("`job` of one recipe", ["job", TYPICAL, "--site", CATALOGUE / "sites/nvl72.toml", "--format", "slurm"], 0),
         ("`import` of one YAML file", ["import", yaml], 0),
-        ("`list` of all", ["list"], 0),
+        ("`import` of a started run", ["import", started], 0),
+        ("`import` of a `config.json`", ["import", hub_config], 0),
+("`list` of all", ["list"], 0),
         ("`check` of all", ["check"], 0),
         ("`lock --check` of all", ["lock", "--check", "--root", copy], 0),
         ("`impact` of an edit to a shared layer", ["impact", "--before", copy], 1),
