@@ -215,3 +215,7 @@ def test_qwen_vl_goes_through_the_runner(roux, task, form):
 def test_overrides_are_against_the_shipped_recipe_that_a_root_hides(roux, task):
     roux.write(f"root/{QWEN_VL}.toml", f'base = "{QWEN_VL}"\n[overrides]\nrng.seed = 7')
     assert task.slurm(QWEN_VL, "--root", "root")["arguments"][-2:] == [f"{QWEN_VL}_config", "rng.seed=7"]
+
+
+def test_a_run_that_names_weights_stops_if_bridge_finds_none(task):
+    assert task.slurm(LLAMA, "--set", "checkpoint.pretrained_checkpoint=/models/llama")["call"] == "finetune"

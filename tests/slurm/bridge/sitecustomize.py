@@ -56,5 +56,9 @@ add_module(
     "megatron.bridge.training.pretrain",
     pretrain=lambda *, config, forward_step_func: record("pretrain", config=config.text, step=forward_step_func),
 )
+add_module(
+    "megatron.bridge.training.finetune",
+    finetune=lambda *, config, forward_step_func: record("finetune", config=config.text, step=forward_step_func),
+)
 add_module("megatron.bridge.training.gpt_step", forward_step="gpt step")
 add_module("megatron.bridge.diffusion.models.wan.wan_step", WanForwardStep=lambda *, mode: f"wan step for {mode}")
