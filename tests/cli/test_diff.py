@@ -19,8 +19,10 @@ def apply(config, changes):
             table = table.get(part) or ({} if "after" not in change else table[part])
         if "after" in change:
             table[last] = change["after"]
-        else:
+        elif isinstance(table, dict):  # A preset's name has already replaced the section's keys.
             table.pop(last, None)
+    if (config["peft"] or {}).get("class") == "LoRA":  # `resolve` leaves out the default class.
+        del config["peft"]["class"]
     return config
 
 

@@ -148,10 +148,13 @@ def test_every_launchable_recipe_gives_a_job(roux):
     recipes = roux.json("list", "--format", "json")
     names = [recipe["name"] for recipe in recipes if not (recipe["known_issue"] or recipe["needs"])]
     assert len(names) > 300
+    gpus = {recipe["name"]: recipe["params"]["num_gpus"] for recipe in recipes}
 
     def check(name):
         asked = directives(roux, name)
-        assert int(asked["nodes"]) * int(asked["ntasks-per-node"]) == int(re.search(r"_(\d+)gpu_", name)[1]), name
+        named = re.search(r"_(\d+)gpu_", name)
+        assert not named or int(named[1]) == gpus[name], name
+        assert int(asked["nodes"]) * int(asked["ntasks-per-node"]) == gpus[name], name
         assert int(asked["nodes"]) % int(asked.get("segment", 1)) == 0, name
         text = roux.run("job", name, "--site", "nvl72", "--format", "jobset").stdout
         assert f"parallelism: {asked['nodes']}\n" in text, name
