@@ -58,4 +58,4 @@ def test_a_shape_stands_once(roux):
 
 def test_the_catalogue_stays_short():
     lines = [line for path in CATALOGUE.rglob("*.toml") for line in path.read_text().splitlines()]
-    assert sum(bool(line.strip()) for line in lines) <= 8000
+    assert len(lines) <= 8000
