@@ -59,7 +59,7 @@ def test_a_catalogue_is_a_snapshot_and_the_functions_are_not(tmp_path):
     recipe.write_text(f"base = '{STOCK}'\n[overrides]\nrng.seed = 2")
     assert (catalog.resolve("mine")["rng.seed"], roux.resolve("mine", roots=[tmp_path])["rng.seed"]) == (1234, 2)
     catalog.reload()
-    assert (catalog.resolve("mine")["rng.seed"], catalog.recipes("mi*")) == (2, ["mine"])
+    assert (catalog.resolve("mine")["rng.seed"], catalog.recipes("mine*")) == (2, ["mine"])
 
 
 def test_a_roots_key_and_rule(tmp_path):
