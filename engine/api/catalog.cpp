@@ -126,6 +126,10 @@ Config Catalog::resolve(std::string_view recipe, const Request& request) const {
   return config_of(std::move(resolved), std::move(report.diagnostics));
 }
 
+Report Catalog::check_resume(std::string_view recipe, std::string_view saved, const Request& request) const {
+  return check_resumed(*snapshot(), recipe, saved, request);
+}
+
 Report Catalog::check(std::string_view recipe, const Request& request, const CheckOptions& options) const {
   return check_named(*snapshot(), recipe, request, options);
 }

@@ -139,6 +139,7 @@ Formula WriteCompiler::formula(const Node& node) {
     const Formula compiled = compile_formula(node.value.as_text(), bind, document_.arena);
     for_each_name(*compiled.root, [](const Expr& name) {
       if (name.op == Op::given) throw FormulaError{"`given` is only for a schema's rules"};
+      if (name.op == Op::saved) throw FormulaError{"`saved` is only for a schema's rules"};
     });
     return compiled;
   } catch (const FormulaError& error) {

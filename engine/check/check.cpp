@@ -36,7 +36,7 @@ Verdict judge(const Effective& effective) {
   verdict.outcomes.resize(schema.rules.size(), Outcome::passed);
   for (std::size_t i = 0; i < schema.rules.size(); ++i) {
     const Rule& rule = schema.rules[i];
-    if (!waived.empty() && waived.contains(rule.id)) continue;
+    if ((rule.on_resume && effective.saved == nullptr) || (!waived.empty() && waived.contains(rule.id))) continue;
     const bool all_well = verdict.broken_count + verdict.warned_count == 0 && verdict.failures.empty();
     if (!all_well && std::ranges::any_of(rule.after, [&](std::uint32_t earlier) {
           return verdict.outcomes[earlier] >= (rule.warning ? Outcome::warned : Outcome::broken);

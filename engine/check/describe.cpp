@@ -132,9 +132,11 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
   for (const Target& target : involved) notes.push_back(note_value(effective, target));
   if (notes.size() > most_notes) {
     std::ranges::stable_partition(notes, [](const Note& note) { return !note.position.file.empty(); });
+    std::ranges::stable_partition(notes, [&](const Note& note) { return note.position.file == error.position.file; });
     notes.resize(most_notes);
   }
   error.notes = std::move(notes);
+  error.fails = rule.fails;
   if (rule.warning) error.severity = Severity::warning;
   if (rule.is_users()) error.notes.push_back({rule.origin.position(), "the rule is a root's own"});
   return error;

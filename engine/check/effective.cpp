@@ -100,7 +100,8 @@ class Startup {
 
 }  // namespace
 
-Effective::Effective(const Resolved& of) : resolved(of), schema(of.schema), values(of.values) {
+Effective::Effective(const Resolved& of, const View* resumed)
+    : resolved(of), schema(of.schema), saved(resumed), values(of.values) {
   changes.reserve(typical_change_count);
   std::fill(values.begin() + schema.params_end, values.begin() + std::ssize(schema.keys), Value::null());
   Startup(*this).run();
@@ -129,7 +130,18 @@ Value SchemaEvaluator::read_term(std::uint32_t index) {
   return terms_[index].value;
 }
 
+/// The saved run may have another schema, and lacks params if it is a YAML file. What it cannot tell is null.
+Value SchemaEvaluator::read_saved(const Expr& name) {
+  if (effective_ == nullptr || effective_->saved == nullptr)
+    throw FormulaError{"`saved` is only for the rules of a file with `on_resume = true`"};
+  const View saved = *effective_->saved;
+  if (name.op == Op::saved_term) return or_null(term_value(saved, schema_.terms[name.id].name, workspace().arena()));
+  const Slot slot = translate({.slot = name.id}, schema_, saved.schema()).slot;
+  return slot == no_slot || saved.resolved->is_secret(slot) ? Value::null() : or_null(saved.values[slot]);
+}
+
 Value SchemaEvaluator::read(const Expr& name) {
+  if (name.op == Op::saved || name.op == Op::saved_term) return read_saved(name);
   if (name.op == Op::term) return read_term(name.id);
   const Target target = target_of(name);
   if (reads_ != nullptr && std::ranges::none_of(*reads_, [&](const Target& seen) {

@@ -29,10 +29,12 @@ struct StepFailure {
 
 /// A config as Bridge's start-up leaves it. Immutable once built.
 struct Effective {
-  explicit Effective(const Resolved& of);
+  explicit Effective(const Resolved& of, const View* resumed = nullptr);
 
   const Resolved& resolved;
   const Schema& schema;
+  /// The run that this one continues, as it was once started; null if there is none.
+  const View* saved;
   Arena arena;
   /// Absent where the value is unknown.
   std::vector<Value> values;
@@ -59,6 +61,7 @@ class SchemaEvaluator : public Evaluator {
  private:
   Value read(const Expr& name) override;
   Value read_term(std::uint32_t index);
+  Value read_saved(const Expr& name);
 
   struct Cached {
     Value value;

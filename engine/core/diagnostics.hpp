@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -32,5 +33,16 @@ class Diagnostics {
   std::vector<Diagnostic> list_;
   Diagnostic dropped_;
 };
+
+/// A value of `Diagnostic::fails`, and how a message says it.
+struct Stage {
+  std::string_view name;
+  std::string_view words;
+};
+
+constexpr std::array<Stage, 4> stages_of_a_job = {{{"start_up", "at start-up"},
+                                                   {"building", "while it builds the model and the optimizer"},
+                                                   {"first_step", "in its first step"},
+                                                   {"resuming", "as it loads the checkpoint"}}};
 
 }  // namespace roux

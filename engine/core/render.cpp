@@ -1,5 +1,6 @@
 // Diagnostics as text and as JSON.
 
+#include "core/diagnostics.hpp"
 #include "core/json.hpp"
 #include "core/origin.hpp"
 #include "core/text.hpp"
@@ -46,6 +47,9 @@ std::string render(std::span<const Diagnostic> diagnostics) {
     if (!diagnostic.source_line.empty()) {
       out << "  | " << diagnostic.source_line << "\n  | " << caret_line(diagnostic) << '\n';
     }
+    for (const Stage& stage : stages_of_a_job) {
+      if (stage.name == diagnostic.fails) out << "  note: the job would fail " << stage.words << '\n';
+    }
     for (const Note& note : diagnostic.notes) {
       out << "  note: " << printable(note.message);
       out << (note.position.file.empty() ? "" : " (" + note.position.text() + ")") << '\n';
@@ -67,6 +71,7 @@ std::string to_json(std::span<const Diagnostic> diagnostics) {
     json.field("rule", diagnostic.rule.empty() ? Value::null() : Value::text(diagnostic.rule));
     json.field("message", diagnostic.message).position(diagnostic.position);
     json.field("source_line", diagnostic.source_line);
+    if (!diagnostic.fails.empty()) json.field("fails", diagnostic.fails);
     write_notes(json, "notes", diagnostic.notes);
     write_notes(json, "chain", diagnostic.chain);
     json.texts("help", diagnostic.help).key("suggestions").begin_array();

@@ -23,6 +23,8 @@ Value Evaluator::compute(const Expr& expr, const Local* locals) {
     case Op::slot:
     case Op::written:
     case Op::given:
+    case Op::saved:
+    case Op::saved_term:
     case Op::variable:
     case Op::param:
     case Op::term: return read(expr);

@@ -14,12 +14,14 @@ namespace roux {
 enum class Op : std::uint8_t {
   constant,
   // Names, which a Scope reads.
-  slot,      ///< A key, section or param of the schema; `id` is its slot.
-  written,   ///< The same, as it was before start-up.
-  given,     ///< Whether the request or a user's file decides that slot.
-  variable,  ///< An environment variable; `value` is its name.
-  param,     ///< A param that a recipe declares; `value` is its name.
-  term,      ///< A named formula of the schema; `id` is its index.
+  slot,        ///< A key, section or param of the schema; `id` is its slot.
+  written,     ///< The same, as it was before start-up.
+  given,       ///< Whether the request or a user's file decides that slot.
+  saved,       ///< That slot in the run that is resumed.
+  saved_term,  ///< A term in the run that is resumed.
+  variable,    ///< An environment variable; `value` is its name.
+  param,       ///< A param that a recipe declares; `value` is its name.
+  term,        ///< A named formula of the schema; `id` is its index.
   // The rest.
   local,  ///< A comprehension's variable; `id` counts the comprehensions between here and its own.
   field,  ///< The member `value` of its argument.

@@ -213,6 +213,11 @@ class Parser {
       if ((named.text == "written" || named.text == "given") && arguments.size() == 1 && arguments[0].op == Op::slot) {
         return Expr{.op = named.text == "given" ? Op::given : Op::written, .id = arguments[0].id};
       }
+      if (named.text == "saved") {
+        if (arguments.size() != 1 || (arguments[0].op != Op::slot && arguments[0].op != Op::term))
+          throw FormulaError{"`saved` takes one key, param or term"};
+        return Expr{.op = arguments[0].op == Op::slot ? Op::saved : Op::saved_term, .id = arguments[0].id};
+      }
       Expr made = make_node(Op::call, arguments, arena_);
       made.id = find_function(named.text, arguments.size());
       return made;

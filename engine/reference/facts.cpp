@@ -52,7 +52,7 @@ Reads::Reads(const Schema& schema, std::vector<Formula> left) {
     left.pop_back();
     if (!formula) continue;
     for_each_name(*formula.root, [&](const Expr& name) {
-      if (name.op == Op::term) {
+      if (name.op == Op::term || name.op == Op::saved_term) {
         if (terms.insert(name.id).second) left.push_back(schema.terms[name.id].formula);
       } else if (name.op != Op::slot || schema.keys[name.id].role != Key::Role::kept) {
         names.insert(name_of(schema, target_of(name)));

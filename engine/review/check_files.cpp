@@ -95,6 +95,17 @@ Report check_named(const Snapshot& snapshot, std::string_view name, const Reques
   }
 }
 
+Report check_resumed(const Snapshot& snapshot, std::string_view name, std::string_view saved, const Request& request) {
+  try {
+    const auto earlier = snapshot.resolve(saved, {.bridge = request.bridge});
+    const Effective started(*earlier);
+    const View view = has_started(*earlier) ? as_written(*earlier) : started.view();
+    return check_and_suggest(Effective(*snapshot.resolve(name, request), &view), {});
+  } catch (const Error& error) {
+    return failed_report(name, error);
+  }
+}
+
 std::vector<Report> check_roots(const Snapshot& snapshot, const Request& request, const std::vector<bool>& among) {
   const Snapshot& release = snapshot.for_release(request.bridge);
   const Roots& roots = *release.roots;

@@ -147,7 +147,7 @@ class LogicLoader {
     std::vector<Rule> rules(into_.rules.begin(), into_.rules.end());
     const auto first = static_cast<std::uint32_t>(rules.size());
     for (const Rule& rule : rules) indexes_.emplace(rule.id, indexes_.size());
-    std::vector<std::pair<const Node*, const SchemaFile*>> own;
+    std::vector<std::pair<const Node*, SchemaFile*>> own;
     for (SchemaFile& file : loading_.files) {
       for (const Node* node : in_order_written(file.fields.children("rules", Kind::table))) {
         const bool is_builtin = is_one_of(node->key, lint::all) || node->key == not_in_this_bridge;
@@ -197,7 +197,17 @@ class LogicLoader {
     }
   }
 
-  Rule rule(const Node& node, const SchemaFile& file) {
+  /// A rule's own word comes before its file's, which is for errors alone.
+  std::string_view stage(Fields& rule, Fields& file) {
+    const Node* named = rule.find("fails", Kind::text);
+    if (named == nullptr && !rule.flag("warning")) named = file.find("fails", Kind::text);
+    if (named == nullptr || named->value.as_text() == "never") return {};
+    if (std::ranges::find(stages_of_a_job, named->value.as_text(), &Stage::name) == stages_of_a_job.end())
+      errors_.error(named->origin, "`fails` is start_up, building, first_step, resuming or never");
+    return named->value.as_text();
+  }
+
+  Rule rule(const Node& node, SchemaFile& file) {
     Fields fields(node, errors_);
     loading_.is_sound_name(node.key, node.key_origin);
     std::vector<std::uint32_t> after;
@@ -218,6 +228,8 @@ class LogicLoader {
                     loading_.arena.copy(after),
                     fields.flag("warning"),
                     fields.flag("needs_value"),
+                    file.fields.flag("on_resume"),
+                    stage(fields, file.fields),
                     file.is_users ? node.key_origin : Origin()};
     fields.report_unknown("a rule");
     return made;

@@ -28,7 +28,7 @@ class Mover {
 
  private:
   void move(Expr& expr) {
-    if (expr.op == Op::slot || expr.op == Op::written || expr.op == Op::given) move(expr.id);
+    if (expr.op == Op::slot || expr.op == Op::written || expr.op == Op::given || expr.op == Op::saved) move(expr.id);
     std::span<const Expr> arguments = expr.arguments();
     if (!arguments.empty()) move(arguments);
     expr.first = arguments.data();

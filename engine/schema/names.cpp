@@ -116,7 +116,9 @@ Expr bind_name(const Schema& in, Path parts, Arena& arena) {
 }
 
 Target target_of(const Expr& name) {
-  if (name.op == Op::slot || name.op == Op::written || name.op == Op::given) return {.slot = name.id};
+  if (name.op == Op::slot || name.op == Op::written || name.op == Op::given || name.op == Op::saved)
+    return {.slot = name.id};
+  if (name.op == Op::saved_term) return {};
   return {name.op == Op::variable ? Target::Space::variable : Target::Space::param, no_slot, name.value.as_text(), {}};
 }
 

@@ -213,7 +213,10 @@ struct Rule {
   bool warning = false;
   /// It asks for a value that only the user can give, so a recipe that breaks it is unfinished and not wrong.
   bool needs_value = false;
-  Origin origin;  ///< Only a root's rule has one.
+  /// It compares the run with a saved one, and so applies only when there is one.
+  bool on_resume = false;
+  std::string_view fails;  ///< As in a Diagnostic.
+  Origin origin;           ///< Only a root's rule has one.
 
   /// Such a rule cannot be waived.
   bool is_users() const { return origin.source != nullptr; }

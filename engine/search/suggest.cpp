@@ -141,7 +141,7 @@ class Search {
     inputs.trial = writes;
     try {
       const auto tried = resolve(std::move(inputs));
-      return outcome(Effective(*tried), target.slot);
+      return outcome(Effective(*tried, effective_.saved), target.slot);
     } catch (const Error&) {
       return Trial::fails;
     }

@@ -88,6 +88,8 @@ class ROUX_API Catalog {
   Config resolve(std::string_view recipe, const Request& request = {}) const;
   /// Reports bad input too, where `resolve` throws.
   Report check(std::string_view recipe, const Request& request = {}, const CheckOptions& options = {}) const;
+  /// The same, and whether it can continue the run `saved`, a run_config.yaml or a recipe. The request is not for that.
+  Report check_resume(std::string_view recipe, std::string_view saved, const Request& request = {}) const;
   /// A report for each recipe, and for each base, layer and site that has a mistake. A `known_issue` excuses broken
   /// rules, and is an error itself where none is broken.
   std::vector<Report> check_all(const Request& request = {}, Scope scope = Scope::all_roots) const;

@@ -49,6 +49,8 @@ struct Diagnostic {
   std::vector<Note> chain;  ///< The files that led here, nearest first.
   std::vector<std::string> help;
   std::vector<Suggestion> suggestions;
+  /// When the job would have failed: "start_up", "building", "first_step" or "resuming". Empty if it would not have.
+  std::string fails = {};
 };
 
 /// With control characters spelt out, so that the text stays on its line and cannot steer a terminal.

@@ -34,6 +34,7 @@ class Diagnostic:
     chain: list[dict[str, Any]]
     help: list[str]
     suggestions: list[dict[str, Any]]
+    fails: Literal["start_up", "building", "first_step", "resuming"] | None = None
 
 
 def _diagnostics(items: list[dict[str, Any]]) -> list[Diagnostic]:
@@ -214,9 +215,9 @@ class Catalog:
         request = _request(set, unset, layers, params, gpus, check, allow, bridge)
         return Config(self._native.resolve(os.fsencode(recipe), request))
 
-    def check(self, recipe: Name, *, strict: bool = False, **request: Any) -> Report:
-        """Takes the options of `resolve`, and reports what that would raise."""
-        as_json, text = self._native.check(os.fsencode(recipe), _request(**request), strict)
+    def check(self, recipe: Name, *, strict: bool = False, resume: Name = "", **request: Any) -> Report:
+        """Takes the options of `resolve`, and reports what that would raise. `resume` names a run to continue."""
+        as_json, text = self._native.check(os.fsencode(recipe), _request(**request), strict, os.fsencode(resume))
         report = json.loads(as_json)
         skipped = {each["rule"]: each["needs"] for each in report["skipped"]}
         return Report(report["name"], report["ok"], _diagnostics(report["diagnostics"]), skipped, text)

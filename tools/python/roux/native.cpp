@@ -86,8 +86,10 @@ void bind_catalog(py::module_& module) {
           WithoutGil())
       .def(
           "check",
-          [](const Catalog& self, const std::string& recipe, const OwnedRequest& asked, bool strict) {
-            const Report report = self.check(recipe, asked.request());
+          [](const Catalog& self, const std::string& recipe, const OwnedRequest& asked, bool strict,
+             const std::string& saved) {
+            const Report report =
+                saved.empty() ? self.check(recipe, asked.request()) : self.check_resume(recipe, saved, asked.request());
             return std::pair(report.json(strict), render(report.diagnostics));
           },
           WithoutGil())
