@@ -32,7 +32,10 @@ ARCHITECTURES = {
     "Llama": ({"rope_scaling": LLAMA3}, {"kv_channels": 64, "rope_scaling": True, "rope_scaling_factor": 32.0}),
     "Mistral": ({}, {"class": "MistralModelProvider", "window_size": [4095, 0], "cp_comm_type": "a2a"}),
     "Exaone4": ({"attention_dropout": 0.5}, {"qk_layernorm": True, "attention_dropout": 0.0, "window_size": None}),
-    "Qwen2": ({"rope_scaling": YARN}, {"add_qkv_bias": True, "position_embedding_type": "yarn", "kv_channels": None}),
+    "Qwen2": (
+        {"rope_scaling": {**YARN, "beta_fast": 32.0, "beta_slow": 1.0}},
+        {"add_qkv_bias": True, "position_embedding_type": "yarn", "kv_channels": None},
+    ),
     "MiMo": ({"num_nextn_predict_layers": 1}, {"add_qkv_bias": True, "mtp_num_layers": 1}),
     "Qwen3": ({}, {"kv_channels": 128, "qk_layernorm": True, "hidden_dropout": 0.0, "attention_dropout": 0.0}),
     "Qwen3Moe": ({"num_local_experts": 16}, {"num_moe_experts": 16, "moe_router_pre_softmax": True}),
@@ -144,7 +147,8 @@ def test_fields_are_read_as_transformers_reads_them(roux, fields, expected):
 @pytest.mark.parametrize("dtype", ["float16", "float32"])
 @pytest.mark.parametrize("choice", [[], ["--layer", "fp8cs"], ["--set", "mixed_precision=bf16_mixed"]])
 def test_the_number_format_yields_to_a_precision(roux, name, dtype, choice):
-    convert(roux, config(name, torch_dtype=dtype))
+    expert_sizes = {"moe_intermediate_size": 1024, "moe_shared_expert_intermediate_size": 1024}  # aligned for FP8
+    convert(roux, config(name, torch_dtype=dtype, **(expert_sizes if name == "NemotronH" else {})))
     assert "torch." + dtype in json.dumps(model(roux)["params_dtype"])
     roux.write("run.toml", RUN)
     assert "ignored_override" not in roux.run("check", "run.toml", *choice).stderr
