@@ -248,6 +248,7 @@ copy = shutil.copytree(CATALOGUE, bench.scratch / "copy")
         ("`import` of one YAML file", ["import", yaml], 0),
         ("`import` of a started run", ["import", started], 0),
         ("`import` of a `config.json`", ["import", hub_config], 0),
+("`check --resume` of a started run", ["check", TYPICAL, "--resume", started], 0),
 ("`list` of all", ["list"], 0),
         ("`check` of all", ["check"], 0),
         ("`lock --check` of all", ["lock", "--check", "--root", copy], 0),
