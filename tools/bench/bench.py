@@ -237,7 +237,7 @@ def commands(bench: Bench) -> Iterator[Row]:
     output([bench.roux, "resolve", TYPICAL, "--effective", "--format", "bridge", "-o", started])
     hub_config = bench.scratch / "config.json"
     hub_config.write_text(json.dumps({"architectures": ["DeepseekV3ForCausalLM"], "dtype": "bfloat16"}))
-copy = shutil.copytree(CATALOGUE, bench.scratch / "copy")
+    copy = shutil.copytree(CATALOGUE, bench.scratch / "copy")
     layer = next(copy.rglob("benchmark_run.toml"))
     layer.write_text(layer.read_text().replace("train_iters = 50", "train_iters = 100"))
     output([bench.roux, "lock", "--root", copy])
@@ -248,8 +248,8 @@ copy = shutil.copytree(CATALOGUE, bench.scratch / "copy")
         ("`import` of one YAML file", ["import", yaml], 0),
         ("`import` of a started run", ["import", started], 0),
         ("`import` of a `config.json`", ["import", hub_config], 0),
-("`check --resume` of a started run", ["check", TYPICAL, "--resume", started], 0),
-("`list` of all", ["list"], 0),
+        ("`check --resume` of a started run", ["check", TYPICAL, "--resume", started], 0),
+        ("`list` of all", ["list"], 0),
         ("`check` of all", ["check"], 0),
         ("`lock --check` of all", ["lock", "--check", "--root", copy], 0),
         ("`impact` of an edit to a shared layer", ["impact", "--before", copy], 1),
