@@ -60,7 +60,7 @@ Value Evaluator::compute(const Expr& expr, const Local* locals) {
 
 // Not inlined: its locals would weigh on every level of the recursion.
 [[gnu::noinline]] Value Evaluator::compute_collection(const Expr& expr, const Local* locals) {
-  std::array<Value, 3> few;
+  std::array<Value, 6> few;
   std::vector<Value> many(expr.count > few.size() ? expr.count : 0);
   const std::span<Value> values = many.empty() ? std::span(few).first(expr.count) : many;
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = value(expr.first[i], locals);

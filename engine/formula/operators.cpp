@@ -79,6 +79,9 @@ bool is_sequence(Value value) { return value.is_text() || value.is_list(); }
 
 /// `first` `times` over, then `last` if it is there.
 Value concatenate(Value first, Int times, Value last, Workspace& workspace) {
+  // Formulas build lists from optional parts, most of which are empty.
+  if (times == 1 && first.is_list() && last.is_list() && (first.as_list().empty() || last.as_list().empty()))
+    return first.as_list().empty() ? last : first;
   const std::size_t weight = workspace.weigh(first) - sizeof(Value);
   const std::size_t count =
       weight == 0 ? 0 : static_cast<std::size_t>(std::clamp<Int>(times, 0, limits::value_bytes + 1));

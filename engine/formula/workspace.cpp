@@ -13,13 +13,23 @@ void refuse_if_large(std::size_t bytes) {
   throw FormulaError{formatted("the value is larger than the limit of {} MiB", limits::value_bytes / limits::mebibyte)};
 }
 
+std::size_t own_weight(Value value) { return sizeof(Value) + (value.is_text() ? value.as_text().size() : 0); }
+
 void add_weight(Value value, std::size_t depth, std::size_t& total) {
   if (depth > limits::nesting)
     throw FormulaError{formatted("the value nests deeper than the limit of {}", limits::nesting)};
-  total += sizeof(Value) + (value.is_text() ? value.as_text().size() : 0);
+  total += own_weight(value);
   refuse_if_large(total);
   if (value.is_list()) {
-    for (const Value item : value.as_list()) add_weight(item, depth + 1, total);
+    for (const Value item : value.as_list()) {
+      // Most lists are flat, and a call for each item would be most of their cost.
+      if (item.kind() > Kind::text || depth == limits::nesting) {
+        add_weight(item, depth + 1, total);
+      } else {
+        total += own_weight(item);
+      }
+    }
+    refuse_if_large(total);
   } else if (value.is_table()) {
     for (const Member& member : value.as_table()) {
       total += member.key.size();

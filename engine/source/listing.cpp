@@ -12,9 +12,12 @@ bool is_listed(std::string_view file_name) {
   return !file_name.starts_with('.') && is_toml_path(file_name) && file_name != "pyproject.toml";
 }
 
-bool has_word(std::string_view name, std::string_view word) {
-  const std::size_t at = name.find(word);
-  return at != std::string_view::npos && (at == 0 || name[at - 1] == '_');
+/// As `qwen_vl` is in `qwen3_vl_30b`, and `b300` is not in `llama3_gb300`.
+bool has_word(std::string_view name, std::string_view words) {
+  const std::size_t end = words.find('_');
+  const std::size_t at = name.find(words.substr(0, end));
+  return at != std::string_view::npos && (at == 0 || name[at - 1] == '_') &&
+         (end == std::string_view::npos || has_word(name, words.substr(end + 1)));
 }
 
 /// How late to look in a folder. A recipe's name has its folders' names in it, and other files lie near the top.
