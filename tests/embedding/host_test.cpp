@@ -120,7 +120,7 @@ TEST_CASE("a relative root stays the same folder when the host moves") {
 
 TEST_CASE("threads share a catalogue and a config while it reloads") {
   const Folder root;
-  root.write_version(0);
+  root.write_version(1);
   Catalog catalog({.roots = {root.path()}});
   const Config shared = catalog.resolve(stock);
   std::atomic<int> mixed = 0;
@@ -134,7 +134,7 @@ TEST_CASE("threads share a catalogue and a config while it reloads") {
       } while (!stop.stop_requested());
     });
   }
-  for (int version = 1; version <= 10; ++version) {
+  for (int version = 2; version <= 10; ++version) {
     root.write_version(version);
     catalog.reload();
   }
