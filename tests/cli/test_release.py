@@ -28,7 +28,10 @@ CASES = {
     "block_spec_needs_arguments": (LLAMA, ["model.qk_l2_norm=true"]),
     "attention_variant_exists": (NEXT, ["model.experimental_attention_variant=gdn"]),
     "fused_swiglu_cannot_clamp": (MOE, ["model.activation_func_clamp_value=7.0", "model.bias_activation_fusion=true"]),
-    "inference_experts_are_ungated": (MOE, ["model.transformer_impl=inference_optimized", "model.moe_router_dtype=fp32"]),
+    "inference_experts_are_ungated": (
+        MOE,
+        ["model.transformer_impl=inference_optimized", "model.moe_router_dtype=fp32"],
+    ),
     "single_grouped_weight_recipe": (DEEPSEEK, ONE_WEIGHT),
     "flex_needs_backend": (DEEPSEEK, ["model.moe_flex_dispatcher_backend=null"]),
     "local_graphs_with_sharded_weights": (

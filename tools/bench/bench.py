@@ -214,7 +214,7 @@ def extended(bench: Bench) -> Iterator[Row]:
         root.mkdir()
         if text:
             (root / "ours.schema.toml").write_text(text)
-        calls.append([bench.roux, "resolve", TYPICAL, *(["--root", root] if text else [])])
+        calls.append([bench.roux, "resolve", TYPICAL, *(["--root", str(root)] if text else [])])
     plain, with_rules, with_keys = (median(command, 300) for command in calls)
     ratio = with_rules / plain
     yield Row(
