@@ -9,6 +9,10 @@ namespace {
 
 using Outcome = Verdict::Outcome;
 
+bool applies(const Rule& rule, const Effective& effective, const std::set<std::string_view>& waived) {
+  return (!rule.on_resume || effective.saved != nullptr) && (waived.empty() || !waived.contains(rule.id));
+}
+
 /// A formula fails on a value that is out of range, which a broken rule usually names better.
 void report_failures(const Effective& effective, const Verdict& verdict, std::vector<Diagnostic>& found) {
   if (!effective.failures.empty()) {
@@ -36,7 +40,7 @@ Verdict judge(const Effective& effective) {
   verdict.outcomes.resize(schema.rules.size(), Outcome::passed);
   for (std::size_t i = 0; i < schema.rules.size(); ++i) {
     const Rule& rule = schema.rules[i];
-    if ((rule.on_resume && effective.saved == nullptr) || (!waived.empty() && waived.contains(rule.id))) continue;
+    if (!applies(rule, effective, waived)) continue;
     const bool all_well = verdict.broken_count + verdict.warned_count == 0 && verdict.failures.empty();
     if (!all_well && std::ranges::any_of(rule.after, [&](std::uint32_t earlier) {
           return verdict.outcomes[earlier] >= (rule.warning ? Outcome::warned : Outcome::broken);
