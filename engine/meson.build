@@ -13,14 +13,15 @@ threads = dependency('threads')
 foundation_files = {
   'core': 'diagnostics format graph json origin output render secrets text values yaml_text',
   'source': 'disk fields files git hydra listing node paths toml toml_guard yaml yaml_scalar',
-  'formula': 'evaluator functions layout lexer operators parser workspace',
-  'schema': 'binder lints load_classes load_keys load_logic load_mappings load_objects loader move_formulas names schema sources types',
+  'formula': 'evaluator extents functions layout lexer operators parser workspace',
+  'schema': 'binder lints load_classes load_keys load_logic load_mappings load_objects load_terms loader move_formulas names schema sources types',
 }
 engine_files = {
   'catalog': 'links plan recipe_file replaceable request root runner_writes shortcuts writes written_keys',
   'resolve': 'adapt alias conditions draft resolve resolved resolver tables tasks',
   'bridge': 'other_version override_file read write',
-  'check': 'check describe effective labels lints lost_settings overrides report unread_params',
+  'check': 'check describe effective gather labels lints lost_settings overrides pipeline report unread_params',
+  'estimate': 'estimate render',
   'explain': 'explain render',
   'diff': 'compare overrides render',
   'emit': 'json recipe',

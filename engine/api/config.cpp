@@ -7,6 +7,7 @@
 #include "bridge/yaml.hpp"
 #include "catalog/replaceable.hpp"
 #include "emit/emit.hpp"
+#include "estimate/estimate.hpp"
 #include "explain/explain.hpp"
 #include "import/import.hpp"
 #include "lock/lock.hpp"
@@ -111,6 +112,9 @@ Config Config::effective() const {
   require_all_known(*state->effective);
   return Config(std::move(state));
 }
+
+Estimate Config::estimate() const { return estimate_of(state_->started()); }
+std::string Config::evaluate(std::string_view formula) const { return evaluate_typed(state_->started(), formula); }
 
 Explanation Config::explain(std::string_view name) const {
   Arena arena;

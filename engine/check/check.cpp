@@ -43,15 +43,15 @@ Verdict judge(const Effective& effective) {
     if (!applies(rule, effective, waived)) continue;
     const bool all_well = verdict.broken_count + verdict.warned_count == 0 && verdict.failures.empty();
     if (!all_well && std::ranges::any_of(rule.after, [&](std::uint32_t earlier) {
-          return verdict.outcomes[earlier] >= (rule.warning ? Outcome::warned : Outcome::broken);
+          return verdict.outcomes[earlier] >= (rule.refuses() ? Outcome::broken : Outcome::warned);
         })) {
       verdict.outcomes[i] = Outcome::echo;
       continue;
     }
     try {
       if ((rule.when && !evaluator.test(rule.when)) || evaluator.test(rule.require)) continue;
-      verdict.outcomes[i] = rule.warning ? Outcome::warned : Outcome::broken;
-      ++(rule.warning ? verdict.warned_count : verdict.broken_count);
+      verdict.outcomes[i] = rule.refuses() ? Outcome::broken : Outcome::warned;
+      ++(rule.refuses() ? verdict.broken_count : verdict.warned_count);
     } catch (const Unknown& why) {
       verdict.outcomes[i] = why.param == no_slot ? Outcome::echo : Outcome::skipped;
       if (why.param != no_slot) verdict.skipped.emplace_back(&rule, why.param);
@@ -80,7 +80,7 @@ Report check(const Effective& effective, bool lints, Suggest suggest) {
     if (rule.needs_value) {
       report.needs.push_back(
           {std::string(rule.id), std::string(rule.fixes.empty() ? rule.id : rule.fixes[0].name.text)});
-    } else if (suggest != nullptr && !rule.warning) {
+    } else if (suggest != nullptr && rule.refuses()) {
       suggest(effective, verdict, rule, report.diagnostics.back());
     }
   }
@@ -100,15 +100,19 @@ Report check(const Effective& effective, bool lints, Suggest suggest) {
   return report;
 }
 
+void refuse_unknown(const Effective& effective, std::string_view what, Unknown why) {
+  if (why.param == no_slot) throw Error({describe_failure(effective, effective.failures.at(0))});
+  const std::string_view param = effective.schema.keys[why.param].name;
+  fail({&effective.resolved.plan().recipe->source}, formatted("{} depends on `{}`", what, param),
+       formatted("add --param {}=VALUE", param));
+}
+
 void require_all_known(const Effective& effective) {
   const Schema& schema = effective.schema;
-  if (!effective.failures.empty()) throw Error({describe_failure(effective, effective.failures[0])});
+  if (!effective.failures.empty()) refuse_unknown(effective, {}, {});
   for (const auto& [slot, why] : effective.unknown) {
-    if (slot >= schema.config_end) continue;
-    const std::string_view param = schema.keys[why.param].name;
-    fail({&effective.resolved.plan().recipe->source},
-         formatted("what start-up makes of `{}` depends on `{}`", schema.keys[slot].name, param),
-         formatted("add --param {}=VALUE", param));
+    if (slot < schema.config_end)
+      refuse_unknown(effective, formatted("what start-up makes of `{}`", schema.keys[slot].name), why);
   }
 }
 

@@ -33,6 +33,22 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule);
 Diagnostic describe_failure(const Effective& effective, const StepFailure& failure);
 /// Throws roux::Error if start-up fails, or leaves a key unknown for want of a param.
 void require_all_known(const Effective& effective);
+/// Throws roux::Error for `what`, which needs a param without a value, or a step that failed.
+[[noreturn]] void refuse_unknown(const Effective& effective, std::string_view what, Unknown why);
+
+/// What `work` gives. If one of its formulas fails, this throws a roux::Error that speaks of `what`.
+template <class Work>
+auto or_fail(const Effective& effective, std::string_view what, Work work) {
+  try {
+    return work();
+  } catch (const Unknown& why) {
+    refuse_unknown(effective, what, why);
+  } catch (const FormulaError& error) {
+    fail({&effective.resolved.plan().recipe->source}, formatted("{} cannot be worked out: {}", what, error.message),
+         error.help);
+  }
+}
+
 /// What a rule's `fix` names.
 Target target_of(const Schema& schema, const Fix& fix, Arena& arena);
 

@@ -100,10 +100,10 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
   const Resolved& resolved = effective.resolved;
   Arena arena;
   Workspace workspace(arena);
-  if (rule.needs_value) {
-    Diagnostic request = diagnostic_at(resolved, nullptr, rule.id, fill_in(effective, rule, workspace));
-    if (rule.warning) request.severity = Severity::warning;
-    return request;
+  if (rule.needs_value || rule.severity == Severity::note) {
+    Diagnostic plain = diagnostic_at(resolved, nullptr, rule.id, fill_in(effective, rule, workspace));
+    plain.severity = rule.severity;
+    return plain;
   }
   std::vector<Target> fixes;
   for (const Fix& fix : rule.fixes) fixes.push_back(target_of(effective.schema, fix, arena));
@@ -137,7 +137,7 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
   }
   error.notes = std::move(notes);
   error.fails = rule.fails;
-  if (rule.warning) error.severity = Severity::warning;
+  error.severity = rule.severity;
   if (rule.is_users()) error.notes.push_back({rule.origin.position(), "the rule is a root's own"});
   return error;
 }

@@ -142,7 +142,7 @@ Value SchemaEvaluator::read_saved(const Expr& name) {
 
 Value SchemaEvaluator::read(const Expr& name) {
   if (name.op == Op::saved || name.op == Op::saved_term) return read_saved(name);
-  if (name.op == Op::term) return read_term(name.id);
+  if (name.op == Op::term) return name.extent == Extent::config ? read_term(name.id) : read_varying_term(name);
   const Target target = target_of(name);
   if (reads_ != nullptr && std::ranges::none_of(*reads_, [&](const Target& seen) {
         return seen.slot == target.slot && seen.name == target.name;
@@ -175,7 +175,7 @@ Value try_formula(View view, Formula formula, Arena& arena) {
 }
 
 Value term_value(View view, std::string_view name, Arena& arena) {
-  const Term* term = view.schema().find_term(name);
+  const Term* term = view.schema().find_config_term(name);
   return term == nullptr ? Value() : try_formula(view, term->formula, arena);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -54,7 +55,10 @@ class SchemaEvaluator : public Evaluator {
   SchemaEvaluator(View view, const Effective* effective, Workspace& workspace);
 
   /// Call after the values change.
-  void forget_terms() { ++generation_; }
+  void forget_terms() {
+    ++generation_;
+    places_ = nullptr;
+  }
   /// Evaluates slowly from now on, and notes each key, variable and param that is read, once.
   void trace_into(std::vector<Target>& reads);
 
@@ -62,6 +66,16 @@ class SchemaEvaluator : public Evaluator {
   Value read(const Expr& name) override;
   Value read_term(std::uint32_t index);
   Value read_saved(const Expr& name);
+
+  // gather.cpp
+  struct Places;
+  Places& places();
+  Value gather(const Expr& expr, const Local* locals) override;
+  Value read_varying_term(const Expr& name);
+  Value cost(const Expr& expr);
+  Value in_flight(const Expr& expr, const Local* locals);
+  template <class Take>
+  void for_each_place(const Expr& expr, const Local* locals, Take take);
 
   struct Cached {
     Value value;
@@ -74,6 +88,8 @@ class SchemaEvaluator : public Evaluator {
   std::vector<Cached> terms_;
   std::uint32_t generation_ = 1;
   std::vector<Target>* reads_ = nullptr;
+  Places* places_ = nullptr;
+  std::array<std::uint32_t, 4> place_{};  ///< By extent: where a gather is at.
 };
 
 /// Whether the config is one that Bridge wrote after its start-up.

@@ -24,8 +24,9 @@ std::string describe_skipped(const Report& report) {
 }  // namespace
 
 bool Report::ok(bool strict) const {
-  return std::ranges::none_of(
-      diagnostics, [&](const Diagnostic& each) { return each.severity == Severity::error ? !excused : strict; });
+  return std::ranges::none_of(diagnostics, [&](const Diagnostic& each) {
+    return each.severity == Severity::error ? !excused : strict && each.severity == Severity::warning;
+  });
 }
 
 bool Report::only_needs_values() const {
@@ -69,7 +70,7 @@ std::vector<Diagnostic> distinct_diagnostics(std::span<const Report> reports, bo
       if (report.excused && each.severity == Severity::error) continue;
       if (!seen.emplace(each.position.file, each.position.line, each.position.column, each.message).second) continue;
       distinct.push_back(each);
-      if (strict) distinct.back().severity = Severity::error;
+      if (strict && each.severity == Severity::warning) distinct.back().severity = Severity::error;
     }
   }
   return distinct;

@@ -9,7 +9,10 @@
 namespace roux {
 namespace {
 
-std::string_view name_of(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
+std::string_view name_of(Severity severity) {
+  constexpr std::array<std::string_view, 3> names = {"error", "warning", "note"};
+  return names.at(static_cast<std::size_t>(severity));
+}
 
 std::string place(const Position& position) {
   if (position.file.empty()) return "roux";

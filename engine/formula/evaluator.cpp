@@ -28,6 +28,8 @@ Value Evaluator::compute(const Expr& expr, const Local* locals) {
     case Op::variable:
     case Op::param:
     case Op::term: return read(expr);
+    case Op::gather:
+    case Op::cost: return gather(expr, locals);
     case Op::local:
       for (std::uint32_t out = 0; out < expr.id; ++out) locals = locals->outer;
       return locals->value;

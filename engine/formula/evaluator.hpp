@@ -18,23 +18,25 @@ class Evaluator {
   bool test(Formula formula) { return truth(*formula.root, nullptr); }
 
  protected:
-  /// Never gives an absent value.
-  virtual Value read(const Expr& name) = 0;
-  /// Lets slots that are not absent be read without a call to `read`.
-  void read_directly_from(const Value* slots) { slots_ = slots; }
-  Workspace& workspace() { return workspace_; }
-
- private:
   struct Local {
     Value value;
     const Local* outer = nullptr;
   };
+  /// Never gives an absent value.
+  virtual Value read(const Expr& name) = 0;
+  /// For a gather or a cost, which only a schema's formulas have.
+  virtual Value gather(const Expr& /*expr*/, const Local* /*locals*/) { return Value::null(); }
+  /// Lets slots that are not absent be read without a call to `read`.
+  void read_directly_from(const Value* slots) { slots_ = slots; }
+  Workspace& workspace() { return workspace_; }
 
   Value value(const Expr& expr, const Local* locals) {
     if (expr.op == Op::constant) return expr.value;
     if (expr.op == Op::slot && slots_ != nullptr && !slots_[expr.id].is_absent()) return slots_[expr.id];
     return compute(expr, locals);
   }
+
+ private:
   bool truth(const Expr& expr, const Local* locals) { return truthy(value(expr, locals)); }
 
   Value compute(const Expr& expr, const Local* locals);

@@ -29,7 +29,10 @@ enum class Op : std::uint8_t {
   comprehension,  ///< Arguments: source, item and, if there is one, condition.
   index,
   slice,
-  call,  ///< `id` is the function.
+  call,    ///< `id` is the function.
+  gather,  ///< `id` is a Gather.
+  cost,    ///< The sum of its arguments that are shares of the current layer.
+  share,   ///< What the kind of layer `id` adds to a cost.
   conditional,
   logical_and,
   logical_or,
@@ -53,12 +56,30 @@ enum class Op : std::uint8_t {
   not_in,
 };
 
+/// What a value varies with, narrowest first. Ranks with the same stages are one `holding`, and share the values that
+/// do not depend on their place in the pipeline. `any` stands in while a name is not yet known.
+enum class Extent : std::uint8_t { layer, stage, holding, rank, config, any };
+
+/// The functions that lead from one extent to a wider one.
+enum class Gather : std::uint8_t {
+  stage_sum,
+  stage_max,
+  rank_sum,
+  rank_max,
+  in_flight,
+  model_sum,
+  model_max,
+  each_stage,
+  each_rank
+};
+
 /// A node of a compiled formula. Plain data, so that the schema's formulas can be compile-time constants.
 struct Expr {
   Op op = Op::constant;
   std::uint8_t depth = 1;
   std::uint16_t count = 0;
-  std::uint32_t id = 0;
+  std::uint32_t id : 24 = 0;
+  Extent extent : 8 = Extent::config;
   const Expr* first = nullptr;
   Value value;
 

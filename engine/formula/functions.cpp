@@ -80,6 +80,22 @@ Value square_root(Arguments given, Workspace& /*unused*/) {
   return Value::real(std::sqrt(value));
 }
 
+Value power(Arguments given, Workspace& /*unused*/) {
+  const double result = std::pow(number(given[0]).as_float(), number(given[1]).as_float());
+  if (!std::isfinite(result)) throw FormulaError{"the result is no finite number"};
+  return Value::real(result);
+}
+
+Value binary_logarithm(Arguments given, Workspace& /*unused*/) {
+  const double value = number(given[0]).as_float();
+  if (value <= 0) throw FormulaError{"the number is not positive"};
+  return Value::real(std::log2(value));
+}
+
+Value member(Arguments given, Workspace& /*unused*/) {
+  return given[1].is_text() ? or_null(need(Kind::table, given[0])[given[1].as_text()]) : Value::null();
+}
+
 Value length(Arguments given, Workspace& workspace) {
   return count_of(given[0].is_text() ? count_code_points(given[0].as_text()) : items_of(given[0], workspace).size());
 }
@@ -229,18 +245,25 @@ constexpr auto functions = std::to_array<Function>({
     {"any", 1, 1,
      [](Arguments a, Workspace& w) { return Value::boolean(std::ranges::any_of(items_of(a[0], w), truthy)); }},
     {"bool", 1, 1, [](Arguments a, Workspace&) { return Value::boolean(truthy(a[0])); }},
+    {"ceil", 1, 1,
+     [](Arguments a, Workspace&) {
+       return a[0].kind() == Kind::real ? whole(std::ceil(a[0].as_float())) : number(a[0]);
+     }},
     {"common", 2, 2, filter<Op::in>},
     {"count", 2, 2, count},
     {"divisors", 1, 1, divisors},
     {"find", 2, 2, find<false>},
     {"float", 1, 1, to_float},
+    {"get", 2, 2, member},
     {"int", 1, 1, to_int},
     {"join", 2, 2, join_items},
     {"len", 1, 1, length},
+    {"log2", 1, 1, binary_logarithm},
     {"lower", 1, 1, [](Arguments a, Workspace& w) { return w.text(lower(text(a[0]))); }},
     {"max", 1, any_number, best<Op::greater>},
     {"min", 1, any_number, best<Op::less>},
     {"multiples_near", 2, 2, multiples_near},
+    {"pow", 2, 2, power},
     {"product", 1, 1, fold<Op::multiply, 1>},
     {"range", 1, 3, range},
     {"replace", 3, 3, [](Arguments a, Workspace& w) { return joined(pieces(a[0], a[1], w), text(a[2]), w); }},

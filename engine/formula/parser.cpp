@@ -7,6 +7,7 @@
 #include "core/limits.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
+#include "formula/extents.hpp"
 #include "formula/formula.hpp"
 #include "formula/functions.hpp"
 #include "formula/lexer.hpp"
@@ -48,8 +49,11 @@ constexpr std::array<Infix, 16> infixes = {{
 Expr make_node(Op op, std::span<const Expr> arguments, Arena& arena) {
   const std::size_t depth = arguments.empty() ? 1 : 1U + std::ranges::max(arguments, {}, &Expr::depth).depth;
   if (depth > limits::formula_depth) refuse_depth(0);
-  return {op, static_cast<std::uint8_t>(depth), static_cast<std::uint16_t>(arguments.size()),
-          0,  arena.copy(arguments).data(),     {}};
+  return {.op = op,
+          .depth = static_cast<std::uint8_t>(depth),
+          .count = static_cast<std::uint16_t>(arguments.size()),
+          .extent = common_extent(arguments),
+          .first = arena.copy(arguments).data()};
 }
 
 class Parser {
@@ -216,9 +220,11 @@ class Parser {
       if (named.text == "saved") {
         if (arguments.size() != 1 || (arguments[0].op != Op::slot && arguments[0].op != Op::term))
           throw FormulaError{"`saved` takes one key, param or term"};
+        require_extent_of_config(arguments[0]);
         return Expr{.op = arguments[0].op == Op::slot ? Op::saved : Op::saved_term, .id = arguments[0].id};
       }
       Expr made = make_node(Op::call, arguments, arena_);
+      if (make_gather(named.text, made)) return made;
       made.id = find_function(named.text, arguments.size());
       return made;
     });
@@ -268,6 +274,10 @@ Formula compile_formula(std::string_view text, const Binder& bind, Arena& arena)
 
 Expr with_fields(Expr owner, std::span<const std::string_view> parts, Arena& arena) {
   for (const std::string_view part : parts) {
+    if (owner.op == Op::constant) {
+      owner.value = or_null(owner.value[part]);
+      continue;
+    }
     owner = make_node(Op::field, std::span(&owner, 1), arena);
     owner.value = Value::text(part);
   }

@@ -98,6 +98,19 @@ void Resolver::finish() {
   });
   for (const Slot slot : written_) answer([&] { finish_slot(slot); });
   finish_environment();
+  for (const Companion& companion : schema_.companions) finish_companion(companion);
+}
+
+void Resolver::finish_companion(const Companion& companion) {
+  if (out_.values[companion.param].is_absent()) return;
+  const std::uint32_t step = out_.winner(companion.param)->step;
+  const Entry* now = out_.winner(companion.owner);
+  if (now == nullptr || now->step <= step) return;
+  Value then;
+  for (const Entry* write : out_.history(companion.owner)) {
+    if (write->step <= step && out_.took_effect(*write)) then = write->value;
+  }
+  if (then.is_absent() || then != out_.values[companion.owner]) out_.values[companion.param] = {};
 }
 
 void Resolver::finish_section(const Section& section) {

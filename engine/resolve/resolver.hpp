@@ -50,6 +50,7 @@ class Resolver : private Evaluator {
   void finish_section(const Section& section);
   void finish_slot(Slot slot);
   void finish_environment();
+  void finish_companion(const Companion& companion);
 
   Entry& entry(EntryIndex index) { return out_.entries[static_cast<std::size_t>(index)]; }
   EntryIndex last_before(Slot slot, EntryIndex time);

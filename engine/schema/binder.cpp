@@ -2,21 +2,44 @@
 
 #include <algorithm>
 
-#include "core/graph.hpp"
 #include "core/limits.hpp"
+#include "formula/extents.hpp"
 #include "schema/names.hpp"
 
 namespace roux {
 
 namespace {
 
-constexpr Expr null_expression = {.value = Value::null()};
+constexpr Expr null_expression = {.extent = Extent::any, .value = Value::null()};
 /// A call of a term takes as much stack as this many levels of a formula.
 constexpr std::uint32_t depth_of_call = 4;
 
+Expr read_of(const Term& term, std::uint32_t index, Path parts, Arena& arena) {
+  const Expr& root = *term.formula.root;
+  // Another name for a key or a constant costs nothing when it runs.
+  const bool is_alias = root.count == 0 && !term.is_cost();
+  return with_fields(is_alias ? root : Expr{.op = Op::term, .id = index, .extent = root.extent}, parts.subspan(1),
+                     arena);
+}
+
 }  // namespace
 
-SchemaFormulas::SchemaFormulas(Loading& loading, std::span<const Node* const> terms, std::span<const Node* const> kept)
+Formula compile_with_terms(const Schema& schema, std::string_view text, Arena& arena) {
+  const auto bind = [&](Path parts) {
+    const Term* term = schema.find_term(parts[0]);
+    if (term != nullptr) return read_of(*term, static_cast<std::uint32_t>(term - schema.terms.data()), parts, arena);
+    const Expr name = bind_name(schema, parts, arena);
+    if (name.op != Op::param) return name;
+    Nearest nearest(parts[0]);
+    for (const Term& each : schema.terms) nearest.consider(each.name);
+    throw FormulaError{formatted("unknown name `{}`", shorten(parts[0])), nearest.hint()};
+  };
+  const Formula formula = compile_formula(text, bind, arena);
+  require_extent_of_config(*formula.root);
+  return formula;
+}
+
+SchemaFormulas::SchemaFormulas(Loading& loading, std::span<const Node* const> kept)
     : loading_(loading), terms_(loading.into.terms.begin(), loading.into.terms.end()) {
   Schema& into = loading.into;
   for (Slot slot = into.params_end; slot < into.keys.size(); ++slot) kept_.emplace(into.keys[slot].name, slot);
@@ -30,8 +53,6 @@ SchemaFormulas::SchemaFormulas(Loading& loading, std::span<const Node* const> te
     added.push_back({node->key, Key::Role::kept, {Type::anything, Type::anything}});
   }
   if (!added.empty()) into.keys = loading.joined(into.keys, added);
-  compile_terms(terms);
-  into.terms = loading.arena.copy(terms_);
 }
 
 bool SchemaFormulas::claim(const Node& node) {
@@ -44,37 +65,45 @@ bool SchemaFormulas::claim(const Node& node) {
   return false;
 }
 
-/// Each after those that it reads, which a first pass finds.
-void SchemaFormulas::compile_terms(std::span<const Node* const> nodes) {
-  const auto first = static_cast<std::uint32_t>(terms_.size());
-  std::vector<const Node*> own;
-  for (const Node* node : nodes) {
-    if (!claim(*node)) continue;
-    term_indexes_.emplace(node->key, terms_.size());
-    terms_.push_back({node->key, {&null_expression}});
-    own.push_back(node);
+bool SchemaFormulas::declare_term(const Node& named) {
+  if (!claim(named)) return false;
+  term_indexes_.emplace(named.key, terms_.size());
+  terms_.push_back({named.key, {&null_expression}});
+  return true;
+}
+
+void SchemaFormulas::define_term(std::uint32_t index, Formula formula, std::string_view doc) {
+  Term& term = terms_[index];
+  const Extent extent = formula.root->extent;
+  if (term.formula.root == &null_expression && extent != Extent::any)
+    term.place = loading_.into.shape.term_counts.at(static_cast<std::size_t>(extent))++;
+  term = {term.name, formula, depth_of(formula), term.place, gathers(*formula.root), doc};
+}
+
+std::optional<std::uint32_t> SchemaFormulas::term_index(std::string_view name) const {
+  const auto found = term_indexes_.find(name);
+  return found == term_indexes_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::vector<std::uint32_t> SchemaFormulas::terms_named(const Node& node) const {
+  std::vector<std::uint32_t> named;
+  const auto note = [&](Path parts) {
+    if (const auto index = term_index(parts[0])) named.push_back(*index);
+    return Expr{.op = Op::slot, .extent = Extent::any};
+  };
+  try {
+    Arena scratch;
+    compile_formula(node.value.is_text() ? node.value.as_text() : "", note, scratch);
+  } catch (const FormulaError&) {
+    // The mistake is reported when the formula is compiled for good.
+    return named;
   }
-  Edges reads(own.size());
-  for (std::size_t i = 0; i < own.size(); ++i) {
-    const auto note = [&](Path parts) {
-      const auto term = term_indexes_.find(parts[0]);
-      if (term != term_indexes_.end() && term->second >= first) reads[i].push_back(term->second - first);
-      return Expr{.op = Op::slot};
-    };
-    try {
-      Arena scratch;
-      compile_formula(own[i]->value.is_text() ? own[i]->value.as_text() : "", note, scratch);
-    } catch (const FormulaError&) {
-      continue;
-    }
-  }
-  const Ordering ordering = order_graph(reads);
-  for (const auto& cycle : ordering.cycles)
-    loading_.errors.error(own[cycle[0]]->key_origin, "this term depends on itself");
-  for (const std::uint32_t index : ordering.order) {
-    const Formula formula = compile(*own[index]);
-    terms_[first + index] = {own[index]->key, formula, depth_of(formula)};
-  }
+  return named;
+}
+
+bool SchemaFormulas::gathers(const Expr& expr) const {
+  return expr.op == Op::gather || expr.op == Op::cost || (expr.op == Op::term && terms_[expr.id].gathers) ||
+         std::ranges::any_of(expr.arguments(), [this](const Expr& argument) { return gathers(argument); });
 }
 
 std::uint32_t SchemaFormulas::depth_of(Formula formula) const {
@@ -89,11 +118,7 @@ Expr SchemaFormulas::bind(Path parts) {
   Arena& arena = loading_.arena;
   if (const auto kept = kept_.find(parts[0]); kept != kept_.end())
     return with_fields({.op = Op::slot, .id = kept->second}, parts.subspan(1), arena);
-  if (const auto term = term_indexes_.find(parts[0]); term != term_indexes_.end()) {
-    const Expr& root = *terms_[term->second].formula.root;
-    // Another name for a key or a constant costs nothing when it runs.
-    return with_fields(root.count == 0 ? root : Expr{.op = Op::term, .id = term->second}, parts.subspan(1), arena);
-  }
+  if (const auto index = term_index(parts[0])) return read_of(terms_[*index], *index, parts, arena);
   if (loading_.errors.full()) throw FormulaError{};
   const Expr name = bind_name(loading_.into, parts, arena);
   if (name.op != Op::param) return name;
@@ -104,10 +129,12 @@ Expr SchemaFormulas::bind(Path parts) {
                      nearest.best().empty() ? "declare a param under [params]; text needs quotes" : nearest.hint()};
 }
 
-Formula SchemaFormulas::compile(std::string_view text, const std::function<Origin(std::size_t)>& origin_of) {
+Formula SchemaFormulas::compile(std::string_view text, const std::function<Origin(std::size_t)>& origin_of,
+                                bool may_vary) {
   try {
     const Formula formula = compile_formula(
         text, [this](Path parts) { return bind(parts); }, loading_.arena);
+    if (!may_vary) require_extent_of_config(*formula.root);
     if (depth_of(formula) <= limits::depth_with_terms) return formula;
     throw FormulaError{
         formatted("with its terms, the formula nests deeper than the limit of {}", limits::depth_with_terms)};
@@ -122,11 +149,22 @@ Formula SchemaFormulas::compile(const Node& node, std::string_view part) {
   return compile(part, [&](std::size_t offset) { return origin_in_text(node, start + offset); });
 }
 
+bool SchemaFormulas::is_formula(const Node& node) {
+  if (!node.value.is_text()) {
+    loading_.errors.error(node.origin, formatted("a formula is text, not {}", describe(node.value.kind())),
+                          "put it in quotes");
+  }
+  return node.value.is_text();
+}
+
 Formula SchemaFormulas::compile(const Node& node) {
-  if (node.value.is_text()) return compile(node, node.value.as_text());
-  loading_.errors.error(node.origin, formatted("a formula is text, not {}", describe(node.value.kind())),
-                        "put it in quotes");
-  return {&null_expression};
+  return is_formula(node) ? compile(node, node.value.as_text()) : Formula{&null_expression};
+}
+
+Formula SchemaFormulas::compile_term(const Node& node) {
+  if (!is_formula(node)) return {&null_expression};
+  return compile(
+      node.value.as_text(), [&](std::size_t offset) { return origin_in_text(node, offset); }, true);
 }
 
 Formula SchemaFormulas::compile(Fields& fields, std::string_view name) {

@@ -93,6 +93,7 @@ class KeyLoader {
     made.key.choices = loading_.arena.copy(choices);
     if (role == Key::Role::param) {
       if (const Node* actual = fields.find("actual", Kind::text)) loading_.actuals.emplace_back(node.key, actual);
+      if (const Node* owner = fields.find("goes_with", Kind::text)) loading_.companions.emplace_back(node.key, owner);
       if (const Node* scales = base_.keys.empty() ? fields.find("scales", Kind::text) : nullptr) {
         scaling_ = {node.key, scales};
         unless_ = fields.children("unless", Kind::table);

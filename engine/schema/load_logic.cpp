@@ -7,6 +7,7 @@
 #include "core/limits.hpp"
 #include "schema/binder.hpp"
 #include "schema/lints.hpp"
+#include "schema/load_terms.hpp"
 #include "schema/types.hpp"
 
 namespace roux {
@@ -41,6 +42,7 @@ class LogicLoader {
       if (loading_.base.keys.empty() && file.fields.find("started") != nullptr)
         into_.started = formulas_.compile(file.fields, "started");
     }
+    load_companions();
     if (loading_.actuals.empty()) return;
     const auto details = loading_.arena.copy(into_.details);
     for (const auto& [param, node] : loading_.actuals)
@@ -49,6 +51,16 @@ class LogicLoader {
   }
 
  private:
+  void load_companions() {
+    std::vector<Companion> added;
+    for (const auto& [param, owner] : loading_.companions) {
+      added.push_back({into_.find_param(param), formulas_.slot_named(owner->value.as_text(), owner->origin)});
+      if (added.back().owner != no_slot && added.back().owner >= into_.params_end)
+        errors_.error(owner->origin, "`goes_with` names a key or a param");
+    }
+    if (!added.empty()) into_.companions = loading_.joined(into_.companions, added);
+  }
+
   /// A formula that is a constant shows its type now. Any other shows it when it runs.
   Assignment assignment(Slot slot, const Node& node) {
     const Assignment made{slot, formulas_.compile(node)};
@@ -197,10 +209,16 @@ class LogicLoader {
     }
   }
 
+  static Severity severity(Fields& rule) {
+    const bool warns = rule.flag("warning");
+    if (rule.flag("note")) return Severity::note;
+    return warns ? Severity::warning : Severity::error;
+  }
+
   /// A rule's own word comes before its file's, which is for errors alone.
   std::string_view stage(Fields& rule, Fields& file) {
     const Node* named = rule.find("fails", Kind::text);
-    if (named == nullptr && !rule.flag("warning")) named = file.find("fails", Kind::text);
+    if (named == nullptr && severity(rule) == Severity::error) named = file.find("fails", Kind::text);
     if (named == nullptr || named->value.as_text() == "never") return {};
     if (std::ranges::find(stages_of_a_job, named->value.as_text(), &Stage::name) == stages_of_a_job.end())
       errors_.error(named->origin, "`fails` is start_up, building, first_step, resuming or never");
@@ -226,7 +244,7 @@ class LogicLoader {
                     message(fields.need("message", Kind::text)),
                     fixes(fields),
                     loading_.arena.copy(after),
-                    fields.flag("warning"),
+                    severity(fields),
                     fields.flag("needs_value"),
                     file.fields.flag("on_resume"),
                     stage(fields, file.fields),
@@ -288,18 +306,16 @@ class LogicLoader {
 }  // namespace
 
 void load_logic(Loading& loading) {
-  std::vector<const Node*> terms;
   std::vector<const Node*> kept;
   for (SchemaFile& file : loading.files) {
-    for (const Node& term : file.fields.children("terms", Kind::table)) terms.push_back(&term);
     for (const Node& step : file.fields.children("step", Kind::list)) {
       const Node* let = step.find("let");
       for (const Node& value : let != nullptr && let->value.is_table() ? let->children() : std::span<const Node>())
         kept.push_back(&value);
     }
   }
-  std::ranges::stable_sort(terms, {}, &Node::key);
-  SchemaFormulas formulas(loading, terms, kept);
+  SchemaFormulas formulas(loading, kept);
+  load_terms(loading, formulas);
   LogicLoader(loading, formulas).load();
 }
 

@@ -16,9 +16,9 @@ namespace roux {
 namespace {
 
 constexpr auto file_fields = std::to_array<std::string_view>(
-    {"bridge",  "release",  "lacks", "lacks_rules",    "lacks_steps", "fails",         "on_resume",
-     "section", "sections", "keys",  "params",         "enums",       "objects",       "secrets",
-     "terms",   "step",     "rules", "function_names", "other_names", "architectures", "mappings"});
+    {"bridge",   "release",        "lacks",       "lacks_rules",   "lacks_steps", "fails",     "on_resume", "section",
+     "sections", "keys",           "params",      "enums",         "objects",     "secrets",   "terms",     "step",
+     "rules",    "function_names", "other_names", "architectures", "mappings",    "constants", "costs",     "layers"});
 constexpr auto section_fields =
     std::to_array<std::string_view>({"doc", "optional", "takes_text", "default_class", "classes"});
 
@@ -40,7 +40,7 @@ void read_container(Loading& loading, Fields& fields) {
   loading.into.root_base = fields.text("root_base");
   if (const Node* settings = fields.find("hub_settings", Kind::table)) loading.into.hub_settings = settings->value;
   if (const Node* names = fields.find("integer_keys", Kind::list)) loading.into.integer_keys = names->value;
-  fields.find("started", Kind::text);
+  for (const std::string_view name : {"started", "stages", "ranks"}) fields.find(name, Kind::text);
 }
 
 /// Gives its release.

@@ -36,6 +36,8 @@ struct Loading {
   std::vector<Conversion> conversions = {};
   std::vector<std::pair<std::string_view, const Node*>> actuals = {};
 
+  std::vector<std::pair<std::string_view, const Node*>> companions = {};
+
   /// Reports a name that is no identifier.
   bool is_sound_name(std::string_view name, Origin origin);
   /// One line of text; empty if it is left out.

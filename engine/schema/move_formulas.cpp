@@ -28,12 +28,15 @@ class Mover {
 
  private:
   void move(Expr& expr) {
-    if (expr.op == Op::slot || expr.op == Op::written || expr.op == Op::given || expr.op == Op::saved) move(expr.id);
+    if (expr.op == Op::slot || expr.op == Op::written || expr.op == Op::given || expr.op == Op::saved)
+      expr.id = moved_[expr.id];
     std::span<const Expr> arguments = expr.arguments();
     if (!arguments.empty()) move(arguments);
     expr.first = arguments.data();
   }
   void move(Term& term) { move(term.formula); }
+  void move(LayerKind& kind) { move(kind.when); }
+  void move(Companion& companion) { move_all(companion.param, companion.owner); }
   void move(MessagePart& part) { move(part.formula); }
   void move(KeyDetails& details) { move(details.actual); }
   void move(Fix& fix) { move_all(fix.name, fix.candidates); }
@@ -61,7 +64,11 @@ void move_formulas(Loading& loading) {
   mover.move(schema.unscaled_param);
   mover.move(schema.started);
   mover.move(schema.details);
+  mover.move(schema.companions);
   mover.move(schema.terms);
+  mover.move(schema.shape.stages);
+  mover.move(schema.shape.ranks);
+  mover.move(schema.shape.kinds);
   mover.move(schema.startup);
   mover.move(schema.rules);
 }

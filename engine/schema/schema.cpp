@@ -43,4 +43,9 @@ const Term* Schema::find_term(std::string_view name) const {
   return found == terms.end() ? nullptr : &*found;
 }
 
+const Term* Schema::find_config_term(std::string_view name) const {
+  const Term* term = find_term(name);
+  return term != nullptr && term->extent() == Extent::config ? term : nullptr;
+}
+
 }  // namespace roux

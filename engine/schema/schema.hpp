@@ -9,6 +9,7 @@
 #include "core/origin.hpp"
 #include "core/secrets.hpp"
 #include "formula/formula.hpp"
+#include "roux/diagnostic.hpp"
 #include "roux/value.hpp"
 
 // What schema files declare, as plain data. The build turns schema/ into constants, so a process starts with it ready.
@@ -179,6 +180,33 @@ struct Term {
   std::string_view name;
   Formula formula;
   std::uint32_t depth = 0;  ///< With the terms that it reads.
+  std::uint32_t place = 0;  ///< Its index among the terms of its extent.
+  bool gathers = false;     ///< Whether it reads the model's layers, itself or through other terms.
+  std::string_view doc = {};
+
+  Extent extent() const { return formula.root->extent; }
+  bool is_cost() const { return formula.root->op == Op::cost; }
+};
+
+/// It adds to the costs of each layer that has one of its letters.
+struct LayerKind {
+  std::string_view name;
+  std::string_view letters;
+  Formula when;
+};
+
+/// What gathers go over.
+struct ModelShape {
+  Formula stages;  ///< A text for each stage, with a letter for each layer.
+  Formula ranks;
+  std::span<const LayerKind> kinds;
+  std::array<std::uint32_t, 5> term_counts{};  ///< By Extent.
+};
+
+/// A param that says something of another value, and lapses when a later file changes that.
+struct Companion {
+  Slot param = no_slot;
+  Slot owner = no_slot;
 };
 
 struct StartupStep {
@@ -210,7 +238,7 @@ struct Rule {
   std::span<const MessagePart> message;
   std::span<const Fix> fixes;
   std::span<const std::uint32_t> after;  ///< Indexes of earlier rules.
-  bool warning = false;
+  Severity severity = Severity::error;
   /// It asks for a value that only the user can give, so a recipe that breaks it is unfinished and not wrong.
   bool needs_value = false;
   /// It compares the run with a saved one, and so applies only when there is one.
@@ -218,6 +246,7 @@ struct Rule {
   std::string_view fails;  ///< As in a Diagnostic.
   Origin origin;           ///< Only a root's rule has one.
 
+  bool refuses() const { return severity == Severity::error; }
   /// Such a rule cannot be waived.
   bool is_users() const { return origin.source != nullptr; }
 };
@@ -252,7 +281,9 @@ struct Schema {
   std::span<const Section> sections;
   std::span<const Enum> enums;
   std::span<const ObjectClass> objects;
+  std::span<const Companion> companions;
   std::span<const Term> terms;
+  ModelShape shape;
   std::span<const StartupStep> startup;
   std::span<const Rule> rules;
   std::span<const Release> releases;
@@ -269,6 +300,8 @@ struct Schema {
   Slot find_key(const Section& section, std::string_view leaf) const;
   Slot find_param(std::string_view name) const;
   const Term* find_term(std::string_view name) const;
+  /// Null also for one that varies with the layer, the stage or the rank.
+  const Term* find_config_term(std::string_view name) const;
   const ObjectClass* find_object(Value wanted) const;
 
   const Section* section_of(Slot slot) const {

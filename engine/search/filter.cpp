@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "catalog/writes.hpp"
+#include "check/check.hpp"
+#include "schema/binder.hpp"
 
 namespace roux {
 
@@ -19,7 +21,7 @@ class MaskedEvaluator : public Evaluator {
     const Target target = translate(target_of(name), compiled_for_, view_.schema());
     // A recipe's own param hides a term of its name.
     const bool may_be_term = target.space == Target::Space::param && view_.resolved->slot_of(target) == no_slot;
-    const Term* term = may_be_term ? view_.schema().find_term(target.name) : nullptr;
+    const Term* term = may_be_term ? view_.schema().find_config_term(target.name) : nullptr;
     if (term == nullptr) return or_null(view_.shown(target));
     if (!started_) started_.emplace(*view_.resolved);
     return or_null(term_value(*started_, *term, workspace()));
@@ -30,18 +32,31 @@ class MaskedEvaluator : public Evaluator {
   std::optional<Effective> started_;
 };
 
-}  // namespace
-
-Value term_value(const Effective& effective, const Term& term, Workspace& workspace) {
+Value masked_value(const Effective& effective, Formula formula, Workspace& workspace) {
   SchemaEvaluator evaluator(effective.view(), &effective, workspace);
   std::vector<Target> reads;
   evaluator.trace_into(reads);
+  const Value value = evaluator.evaluate(formula);
+  const auto is_secret = [&](const Target& read) {
+    return effective.resolved.is_secret(effective.resolved.slot_of(read));
+  };
+  return std::ranges::any_of(reads, is_secret) ? masked : value;
+}
+
+}  // namespace
+
+std::string evaluate_typed(const Effective& effective, std::string_view formula) {
+  Arena arena;
+  Workspace workspace(arena);
+  if (!is_utf8(formula)) throw Error("the formula is not UTF-8");
+  return or_fail(effective, formatted("`{}`", shorten(formula)), [&] {
+    return masked_value(effective, compile_with_terms(effective.schema, formula, arena), workspace).json();
+  });
+}
+
+Value term_value(const Effective& effective, const Term& term, Workspace& workspace) {
   try {
-    const Value value = evaluator.evaluate(term.formula);
-    const auto is_secret = [&](const Target& read) {
-      return effective.resolved.is_secret(effective.resolved.slot_of(read));
-    };
-    return value.kind() >= Kind::text && std::ranges::any_of(reads, is_secret) ? masked : value;
+    return masked_value(effective, term.formula, workspace);
   } catch (const Unknown&) {
     return {};
   } catch (const FormulaError&) {
@@ -75,7 +90,7 @@ bool CompiledFilter::matches(View view) const {
 std::vector<std::string> CompiledFilter::own_params() const {
   std::vector<std::string> names;
   for (const Mention& read : document_.params_read) {
-    if (schema_->find_term(read.name) == nullptr) names.emplace_back(read.name);
+    if (schema_->find_config_term(read.name) == nullptr) names.emplace_back(read.name);
   }
   return names;
 }

@@ -25,4 +25,7 @@ class CompiledFilter {
 /// A term's value after start-up; absent if that is unknown, and masked if it comes from a secret.
 Value term_value(const Effective& effective, const Term& term, Workspace& workspace);
 
+/// The same for a formula that a user typed, as JSON. Throws roux::Error.
+std::string evaluate_typed(const Effective& effective, std::string_view formula);
+
 }  // namespace roux

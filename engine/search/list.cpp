@@ -107,7 +107,7 @@ class Lister {
  private:
   /// A param that only some recipes declare is absent in the others.
   Value value(const Resolved& config, const std::string& key, Arena& arena) {
-    if (const Term* term = config.params.contains(key) ? nullptr : config.schema.find_term(key)) {
+    if (const Term* term = config.params.contains(key) ? nullptr : config.schema.find_config_term(key)) {
       const Effective started(config);
       Workspace workspace(arena);
       return copy_value(term_value(started, *term, workspace), arena);

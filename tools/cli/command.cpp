@@ -8,8 +8,9 @@ namespace roux::cli {
 
 std::span<const Command* const> commands() {
   static constexpr std::array all = {
-      &resolve_command, &list_command,   &explain_command, &check_command,  &diff_command, &impact_command,
-      &lock_command,    &import_command, &graph_command,   &schema_command, &job_command,  &completion_command,
+      &list_command,   &estimate_command, &resolve_command,    &explain_command, &check_command,
+      &diff_command,   &impact_command,   &lock_command,       &import_command,  &graph_command,
+      &schema_command, &job_command,      &completion_command,
   };
   return all;
 }

@@ -59,6 +59,7 @@ struct Command {
 extern const Command check_command;
 extern const Command completion_command;
 extern const Command diff_command;
+extern const Command estimate_command;
 extern const Command explain_command;
 extern const Command graph_command;
 extern const Command impact_command;

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <charconv>
+#include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <system_error>
@@ -69,6 +70,11 @@ fs::path follow_links(fs::path path) {
 }  // namespace
 
 void print(std::string_view text) { expect_success(write_all(STDOUT_FILENO, text), "standard output"); }
+bool prints_in_colour() {
+  const char* refusal = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): nothing here sets a variable
+  return isatty(STDOUT_FILENO) != 0 && (refusal == nullptr || *refusal == '\0');
+}
+
 void print_note(std::string_view text) { write_all(STDERR_FILENO, text); }
 void print_diagnostics(std::span<const Diagnostic> diagnostics) { print_note(render(diagnostics)); }
 

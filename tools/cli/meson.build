@@ -3,6 +3,7 @@ cli_sources = files(
   'command.cpp',
   'completion.cpp',
   'diff.cpp',
+  'estimate.cpp',
   'explain.cpp',
   'graph.cpp',
   'impact.cpp',

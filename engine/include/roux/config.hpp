@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "roux/diagnostic.hpp"
+#include "roux/estimate.hpp"
 #include "roux/value.hpp"
 
 namespace roux {
@@ -150,6 +151,10 @@ class ROUX_API Config {
   Report check(const CheckOptions& options = {}) const;
   /// The config as Bridge's start-up leaves it. Throws roux::Error if that needs a param without a value.
   Config effective() const;
+  /// Throws roux::Error if that needs a param without a value, or the layout is one that cannot be built.
+  Estimate estimate() const;
+  /// The value of a formula after start-up, as JSON and with secrets masked. It may read the schema's terms.
+  std::string evaluate(std::string_view formula) const;
   Explanation explain(std::string_view name) const;
   Lineage lineage() const;
 

@@ -35,7 +35,8 @@ struct Suggestion {
   std::string argument;  ///< The command-line word that asks for it, not quoted for a shell.
 };
 
-enum class Severity : std::uint8_t { error, warning };
+/// A note fails nothing, not even a strict check.
+enum class Severity : std::uint8_t { error, warning, note };
 
 /// One fault, as data. Secrets are already masked.
 struct Diagnostic {

@@ -17,9 +17,9 @@ class Printer {
         braces(s.target, s.function_suffix, s.root_base, s.hub_settings, s.started, s.integer_keys, list("Key", s.keys),
                list("KeyDetails", s.details), s.config_end, s.params_end, s.environment, s.gpu_count, s.scaled,
                s.unscaled_param, s.unscaled_value, s.secrets, list("Section", s.sections), list("Enum", s.enums),
-               list("ObjectClass", s.objects), list("Term", s.terms), list("StartupStep", s.startup),
-               list("Rule", s.rules), list("Release", s.releases), s.function_names, s.other_names, s.architectures,
-               s.mappings)
+               list("ObjectClass", s.objects), list("Companion", s.companions), list("Term", s.terms), s.shape,
+               list("StartupStep", s.startup), list("Rule", s.rules), list("Release", s.releases), s.function_names,
+               s.other_names, s.architectures, s.mappings)
             .text;
     return "// Generated from schema/.\n#include \"schema/compiled.hpp\"\nnamespace roux {\nnamespace {\n"
            "using namespace std::string_view_literals;\n" +
@@ -59,6 +59,8 @@ class Printer {
   static Code code(std::uint16_t value) { return {std::to_string(value)}; }
   static Code code(std::uint32_t value) { return {std::to_string(value) + "U"}; }
   static Code code(Op op) { return {formatted("Op{{{}}}", static_cast<int>(op))}; }
+  static Code code(Extent extent) { return {formatted("Extent{{{}}}", static_cast<int>(extent))}; }
+  static Code code(Severity severity) { return {formatted("Severity{{{}}}", static_cast<int>(severity))}; }
   static Code code(Key::Role role) { return {formatted("Key::Role{{{}}}", static_cast<int>(role))}; }
 
   static Code code(std::string_view text) {
@@ -87,7 +89,9 @@ class Printer {
   }
 
   Code code(const Member& m) { return braces(m.key, m.value); }
-  Code code(const Expr& e) { return braces(e.op, e.depth, e.count, e.id, array("Expr", e.arguments()), e.value); }
+  Code code(const Expr& e) {
+    return braces(e.op, e.depth, e.count, std::uint32_t{e.id}, Extent{e.extent}, array("Expr", e.arguments()), e.value);
+  }
   Code code(const Formula& f) { return braces(array("Expr", std::span(f.root, f ? 1 : 0)), f.text); }
   Code code(const Type& t) { return braces(t.kinds, t.item_kinds); }
   Code code(const Key& k) {
@@ -110,7 +114,13 @@ class Printer {
   Code code(const Enum& e) { return braces(e.name, e.target, e.members); }
   Code code(const Field& f) { return braces(f.name, f.type); }
   Code code(const ObjectClass& o) { return braces(o.name, o.target, list("Field", o.fields)); }
-  Code code(const Term& t) { return braces(t.name, t.formula, t.depth); }
+  Code code(const Term& t) { return braces(t.name, t.formula, t.depth, t.place, t.gathers, t.doc); }
+  Code code(const LayerKind& k) { return braces(k.name, k.letters, k.when); }
+  Code code(const Companion& c) { return braces(c.param, c.owner); }
+  Code code(const ModelShape& s) {
+    const Code counts = std::apply([this](auto... count) { return braces(count...); }, s.term_counts);
+    return braces(s.stages, s.ranks, list("LayerKind", s.kinds), counts);
+  }
   Code code(const Assignment& a) { return braces(a.slot, a.formula, a.governor); }
   Code code(const StartupStep& s) {
     return braces(s.id, s.doc, s.when, list("Assignment", s.assignments), s.respelling, s.report_only);
@@ -128,7 +138,7 @@ class Printer {
 
   Code code(const Rule& r) {
     return braces(r.id, r.topic, r.when, r.require, list("MessagePart", r.message), list("Fix", r.fixes),
-                  list("std::uint32_t", r.after), r.warning, r.needs_value, r.on_resume, r.fails);
+                  list("std::uint32_t", r.after), r.severity, r.needs_value, r.on_resume, r.fails);
   }
 
   std::map<std::string, std::string> arrays_;

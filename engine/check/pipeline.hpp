@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "formula/workspace.hpp"
+
+namespace roux {
+
+/// A model's layers on its stages, and its stages on its ranks. Stages with the same layers are kept once, and so are
+/// ranks with the same stages, so that nothing is worked out twice for them. It lives in the workspace's arena.
+class Pipeline {
+ public:
+  /// `stages` has a text for each stage, with a letter for each layer. Throws FormulaError.
+  Pipeline(Value stages, Value ranks, Workspace& workspace);
+
+  /// The distinct ones, in the order in which they first occur.
+  std::string_view letters() const { return letters_; }
+  std::uint32_t distinct_stage_count() const { return distinct_stage_count_; }
+  std::uint32_t holding_count() const { return holding_count_; }
+  std::uint32_t rank_count() const { return static_cast<std::uint32_t>(holding_of_.size()); }
+  std::uint32_t stage_count() const { return static_cast<std::uint32_t>(distinct_of_.size()); }
+
+  /// Stage i runs on rank i % rank_count.
+  std::uint32_t distinct_of(std::uint32_t stage) const { return distinct_of_[stage]; }
+  std::uint32_t holding_of(std::uint32_t rank) const { return holding_of_[rank]; }
+  /// How often a distinct stage has the letter with this index.
+  std::int64_t count(std::uint32_t distinct, std::uint32_t letter) const {
+    return counts_[distinct * letters_.size() + letter];
+  }
+
+ private:
+  void count_letters(std::span<const std::string_view> texts, Arena& arena);
+  void find_holdings(std::uint32_t ranks, Workspace& workspace);
+
+  std::string_view letters_;
+  std::uint32_t distinct_stage_count_ = 0;
+  std::uint32_t holding_count_ = 0;
+  std::span<std::uint32_t> distinct_of_;
+  std::span<std::uint32_t> holding_of_;
+  std::span<std::uint32_t> counts_;
+};
+
+/// One rank's part in Megatron's schedule: one forward pass, then one backward pass, interleaved if it has several
+/// stages.
+struct Schedule {
+  std::int64_t rank = 0;
+  std::int64_t ranks = 1;
+  std::int64_t micro_batches = 1;
+  std::int64_t group = 1;  ///< Micro batches that go through a stage before the rank turns to its next.
+  std::int64_t extra = 0;  ///< Further forward passes before the first backward pass.
+};
+
+/// The most that the rank holds at once, if a pass through each of its stages keeps that much until its backward pass.
+double most_in_flight(std::span<const double> kept, Schedule schedule);
+
+}  // namespace roux

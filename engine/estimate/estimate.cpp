@@ -1,0 +1,89 @@
+#include "estimate/estimate.hpp"
+
+#include <cmath>
+
+#include "check/check.hpp"
+
+namespace roux {
+namespace {
+
+constexpr std::array<std::string_view, 4> verdict_names = {"fits", "tight", "too_large", "unknown"};
+
+std::int64_t rounded(Value number) {
+  if (number.kind() == Kind::integer) return number.as_int();
+  if (!(std::abs(number.as_float()) < 0x1p63)) throw FormulaError{"a size does not fit in 64 bits"};
+  return std::llround(number.as_float());
+}
+
+std::vector<Estimate::Part> parts_of(Value pairs) {
+  std::vector<Estimate::Part> parts;
+  for (const Value pair : pairs.as_list())
+    parts.push_back({std::string(pair.as_list()[0].as_text()), pair.as_list()[1].as_float()});
+  return parts;
+}
+
+class Reader {
+ public:
+  explicit Reader(const Effective& effective)
+      : schema_(effective.schema), evaluator_(effective.view(), &effective, workspace_) {}
+
+  Estimate read() {
+    Estimate made;
+    made.setting = term("estimate_setting").as_text();
+    made.gpu_bytes = whole("gpu_bytes");
+    made.verdict = static_cast<MemoryVerdict>(std::ranges::find(verdict_names, term("memory_verdict").as_text()) -
+                                              verdict_names.begin());
+    if (made.verdict == MemoryVerdict::unknown) made.reason = term("unknown_verdict_reason").as_text();
+    if (!truthy(term("model_is_covered"))) return made;
+    made.parameters = whole("parameters");
+    made.active_parameters = whole("active_parameters");
+    made.trainable_parameters = whole("trainable_parameters");
+    made.flops_per_step = real("flops_per_step");
+    made.peak_bytes = whole("peak_bytes");
+    for (const Value rank : term("estimate_ranks").as_list()) {
+      const auto figures = rank.as_list();
+      made.ranks.push_back(
+          {rounded(figures[0]), rounded(figures[1]), rounded(figures[2]), rounded(figures[3]), parts_of(figures[4])});
+      for (Estimate::Part& part : made.ranks.back().parts) part.amount = std::round(part.amount);
+    }
+    made.step_seconds = real("step_seconds");
+    if (made.step_seconds) made.step_parts = parts_of(term("step_parts"));
+    made.tokens_per_s_per_gpu = real("tokens_per_s_per_gpu");
+    made.peak_flops_share = real("peak_flops_share");
+    made.gpu_hours = real("gpu_hours");
+    for (const Value feature : term("unchecked").as_list()) made.unchecked.emplace_back(feature.as_text());
+    return made;
+  }
+
+ private:
+  Value term(std::string_view name) {
+    const Term* found = schema_.find_config_term(name);
+    if (found == nullptr) throw FormulaError{formatted("the schema lacks the term `{}`", name)};
+    return evaluator_.evaluate(found->formula);
+  }
+  std::optional<std::int64_t> whole(std::string_view name) {
+    const Value value = term(name);
+    return value.is_null() ? std::nullopt : std::optional(rounded(value));
+  }
+  std::optional<double> real(std::string_view name) {
+    const Value value = term(name);
+    return value.is_null() ? std::nullopt : std::optional(value.as_float());
+  }
+
+  const Schema& schema_;
+  Arena arena_;
+  Workspace workspace_{arena_};
+  SchemaEvaluator evaluator_;
+};
+
+}  // namespace
+
+std::string_view name_of(MemoryVerdict verdict) { return verdict_names.at(static_cast<std::size_t>(verdict)); }
+
+Estimate estimate_of(const Effective& effective) {
+  Estimate made = or_fail(effective, "the estimate", [&] { return Reader(effective).read(); });
+  made.recipe = effective.resolved.plan().recipe->name;
+  return made;
+}
+
+}  // namespace roux

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "check/effective.hpp"
+#include "roux/estimate.hpp"
+
+namespace roux {
+
+/// Reads the figures off the terms of schema/estimate/report.toml. Throws roux::Error.
+Estimate estimate_of(const Effective& effective);
+
+}  // namespace roux

@@ -1,0 +1,162 @@
+#include "estimate/render.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/json.hpp"
+#include "core/text.hpp"
+
+namespace roux {
+namespace {
+
+constexpr double gibibyte = 1 << 30;
+constexpr std::size_t bar_width = 48;
+
+/// Each part has a glyph of its own, so that a bar can be read without colour.
+std::string cells(std::size_t part, std::size_t count, bool colour) {
+  constexpr std::array<std::string_view, 6> glyphs = {"█", "▓", "▒", "░", "▞", "▪"};
+  constexpr std::array<int, 6> colours = {34, 36, 35, 32, 33, 90};
+  std::string run;
+  for (std::size_t i = 0; i < count; ++i) run += glyphs.at(part % glyphs.size());
+  return colour && count > 0 ? formatted("\x1b[{}m{}\x1b[0m", colours.at(part % colours.size()), run) : run;
+}
+
+std::string short_count(std::int64_t count) {
+  const auto number = static_cast<double>(count);
+  if (number >= 1e12) return formatted("{:.2f} T", number / 1e12);
+  return number >= 1e9 ? formatted("{:.2f} B", number / 1e9) : formatted("{:.1f} M", number / 1e6);
+}
+
+std::string describe_model(const Estimate& estimate) {
+  std::string line = short_count(estimate.parameters.value_or(0)) + " parameters";
+  if (estimate.active_parameters != estimate.parameters)
+    line += ", " + short_count(estimate.active_parameters.value_or(0)) + " active";
+  if (estimate.trainable_parameters != estimate.parameters)
+    line += ", " + short_count(estimate.trainable_parameters.value_or(0)) + " trainable";
+  return line + formatted("; {:.3g} FLOPs a step", estimate.flops_per_step.value_or(0));
+}
+
+std::string describe_ranks(const Estimate& estimate, bool colour) {
+  const auto fullest = std::ranges::max_element(estimate.ranks, {}, &Estimate::Rank::peak_bytes);
+  const auto peak = static_cast<double>(fullest->peak_bytes);
+  const auto size = static_cast<double>(estimate.gpu_bytes.value_or(0));
+  std::string text =
+      "Memory  " + (size > 0 ? formatted("{}: {} of {} ({})", replace_all(name_of(estimate.verdict), "_", " "),
+                                         gibibytes(peak), gibibytes(size), percent(peak / size))
+                             : formatted("{}; {}", gibibytes(peak), printable(estimate.reason)));
+  text += "\n\n";
+  const std::size_t digits = std::to_string(estimate.ranks.size() - 1).size();
+  for (std::size_t i = 0; i < estimate.ranks.size(); ++i) {
+    const Estimate::Rank& rank = estimate.ranks[i];
+    text += formatted("  rank {:>{}}  {} {:>9}\n", i, digits, memory_bar(rank.parts, {size, peak, bar_width, colour}),
+                      gibibytes(static_cast<double>(rank.peak_bytes)));
+  }
+  text += formatted("\n  GiB on rank {}: ", fullest - estimate.ranks.begin());
+  for (std::size_t i = 0; i < fullest->parts.size(); ++i) {
+    const Estimate::Part& part = fullest->parts[i];
+    text +=
+        formatted("{}{} {} {:.1f}",
+                  i == 0       ? ""
+                  : i % 3 == 0 ? "\n" + std::string(16 + std::to_string(fullest - estimate.ranks.begin()).size(), ' ')
+                               : "  ",
+                  cells(i, 1, colour), part.name, part.amount / gibibyte);
+  }
+  return text + "\n";
+}
+
+std::string describe_speed(const Estimate& estimate) {
+  if (!estimate.step_seconds) return "Speed   unknown: the GPU's rates are not known\n";
+  std::vector<std::string> parts;
+  for (const Estimate::Part& part : estimate.step_parts) {
+    const double share = part.amount / *estimate.step_seconds;
+    if (share >= 0.005) parts.push_back(part.name + " " + percent(share));
+  }
+  std::string text =
+      formatted("Speed   {} tokens/s for each GPU, {} of peak FLOP/s\n        {:.3g} s a step: {}\n",
+                with_commas(estimate.tokens_per_s_per_gpu.value_or(0)), percent(estimate.peak_flops_share.value_or(0)),
+                *estimate.step_seconds, join(parts, ", "));
+  if (const auto hours = estimate.gpu_hours)
+    text += formatted("        {} GPU-hours for the whole run\n",
+                      *hours < 10 ? formatted("{:.2g}", *hours) : with_commas(*hours));
+  return text;
+}
+
+Value value_of(std::optional<std::int64_t> figure) { return figure ? Value::integer(*figure) : Value::null(); }
+Value value_of(std::optional<double> figure) { return figure ? Value::real(*figure) : Value::null(); }
+
+}  // namespace
+
+std::string gibibytes(double bytes) { return formatted("{:.1f} GiB", bytes / gibibyte); }
+std::string percent(double share) { return formatted("{:.0f}%", 100 * share); }
+
+std::string with_commas(double number) {
+  std::string digits = formatted("{:.0f}", number);
+  for (std::ptrdiff_t at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(static_cast<std::size_t>(at), ",");
+  return digits;
+}
+
+std::string memory_bar(std::span<const Estimate::Part> parts, const BarScale& scale) {
+  const double whole = std::max({scale.gpu_bytes, scale.most_bytes, 1.0});
+  const auto cell_at = [&](double bytes) {
+    return static_cast<std::size_t>(std::round(std::clamp(bytes / whole, 0.0, 1.0) * static_cast<double>(scale.width)));
+  };
+  const std::size_t edge = scale.gpu_bytes > 0 ? cell_at(scale.gpu_bytes) : scale.width;
+  std::string inside;
+  std::string beyond;
+  double bytes = 0;
+  std::size_t filled = 0;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const std::size_t end = std::max(cell_at(bytes += parts[i].amount), filled);
+    const std::size_t split = std::clamp(edge, filled, end);
+    inside += cells(i, split - filled, scale.colour);
+    beyond += cells(i, end - split, scale.colour);
+    filled = end;
+  }
+  return inside + std::string(edge - std::min(filled, edge), ' ') + (scale.gpu_bytes > 0 ? "│" : " ") + beyond +
+         std::string(scale.width - std::max(filled, edge), ' ');
+}
+
+std::string bar_legend(std::span<const Estimate::Part> parts, bool colour) {
+  std::vector<std::string> entries;
+  for (std::size_t i = 0; i < parts.size(); ++i) entries.push_back(cells(i, 1, colour) + " " + parts[i].name);
+  return join(entries, "  ");
+}
+
+std::string Estimate::text(bool colour) const {
+  std::string text = formatted("{}\n{}\n\n", printable(recipe), printable(setting));
+  if (ranks.empty()) return text + "No estimate: " + printable(reason) + "\n";
+  text += formatted("Model   {}\n{}\n{}", describe_model(*this), describe_ranks(*this, colour), describe_speed(*this));
+  text += "\nMemory and speed are estimates.";
+  return text +
+         (unchecked.empty() ? "\n" : " No measurement covers " + printable(list_in_words(unchecked, "or")) + ".\n");
+}
+
+std::string Estimate::json() const {
+  Json json;
+  json.begin_object().field("recipe", recipe).field("parameters", value_of(parameters));
+  json.field("active_parameters", value_of(active_parameters))
+      .field("trainable_parameters", value_of(trainable_parameters));
+  json.field("flops_per_step", value_of(flops_per_step)).field("step_seconds", value_of(step_seconds));
+  json.key("step_parts").begin_object();
+  for (const Part& part : step_parts) json.field(part.name, Value::real(part.amount));
+  json.end().field("tokens_per_s_per_gpu", value_of(tokens_per_s_per_gpu));
+  json.field("peak_flops_share", value_of(peak_flops_share)).field("gpu_hours", value_of(gpu_hours));
+  json.field("peak_bytes", value_of(peak_bytes))
+      .field("gpu_bytes", value_of(gpu_bytes))
+      .field("verdict", name_of(verdict));
+  if (!reason.empty()) json.field("reason", reason);
+  json.texts("unchecked", unchecked).key("ranks").begin_array();
+  for (const Rank& rank : ranks) {
+    json.begin_object().field("dense_parameters", Value::integer(rank.dense_parameters));
+    json.field("expert_parameters", Value::integer(rank.expert_parameters));
+    json.field("resident_bytes", Value::integer(rank.resident_bytes))
+        .field("peak_bytes", Value::integer(rank.peak_bytes));
+    json.key("parts").begin_object();
+    for (const Part& part : rank.parts) json.field(part.name, Value::integer(std::llround(part.amount)));
+    json.end().end();
+  }
+  return json.end().end().finish();
+}
+
+}  // namespace roux
