@@ -34,7 +34,7 @@ engine_files = {
   'reference': 'classes facts graph json_schema markdown subgraph text',
   'review': 'check_files',
   'api': 'catalog config diff job reference review',
-  'c': 'catalog config errors',
+  'c': 'catalog config errors estimate',
 }
 foundation_sources = []
 engine_sources = []

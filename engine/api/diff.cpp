@@ -5,6 +5,7 @@
 
 #include "api/state.hpp"
 #include "diff/render.hpp"
+#include "estimate/estimate.hpp"
 #include "snapshot/snapshot.hpp"
 
 namespace roux {
@@ -72,12 +73,17 @@ Diff::Diff(const Catalog& catalog, const DiffSide& before, const DiffSide& after
 const std::vector<Change>& Diff::changes() const { return state_->comparison.changes; }
 const std::vector<Change>& Diff::params() const { return state_->comparison.params; }
 bool Diff::differs() const { return !changes().empty() || std::ranges::any_of(params(), &Change::headline); }
+Outlook Diff::outlook_before() const { return outlook_of(state_->before.state().started()); }
+Outlook Diff::outlook_after() const { return outlook_of(state_->after.state().started()); }
 std::vector<std::string> Diff::overrides() const { return hydra_overrides(state_->comparison); }
 
 std::string Diff::render(DiffFormat format) const {
-  if (format == DiffFormat::json) return diff_as_json(state_->comparison);
-  if (format == DiffFormat::markdown) return diff_as_markdown(state_->comparison);
-  if (format != DiffFormat::overrides) return diff_as_text(state_->comparison, format == DiffFormat::colored_text);
+  if (format != DiffFormat::overrides) {
+    const Outlooks outlooks{outlook_before(), outlook_after()};
+    if (format == DiffFormat::json) return diff_as_json(state_->comparison, outlooks);
+    if (format == DiffFormat::markdown) return diff_as_markdown(state_->comparison, outlooks);
+    return diff_as_text(state_->comparison, outlooks, format == DiffFormat::colored_text);
+  }
   std::vector<std::string> words = overrides();
   std::ranges::transform(words, words.begin(), shell_word);
   return words.empty() ? "" : join(words, " ") + '\n';

@@ -2,6 +2,7 @@
 #include "c/handles.hpp"
 #include "roux/diff.hpp"
 
+using roux::c::copy_report;
 using roux::c::copy_text;
 using roux::c::guarded;
 using roux::c::needed;
@@ -66,10 +67,8 @@ roux_status roux_config_launchable(const roux_config* config, roux_error** error
 roux_status roux_config_explain(const roux_config* config, const char* key, const char* format, char** text,
                                 roux_error** error) {
   return produce(text, error, [&] {
-    const std::string_view name = needed(format);
-    if (name != "text" && name != "json") throw roux::Error("the formats of an explanation are text and json");
-    const auto show = [&](const auto& report) { return copy_text(name == "json" ? report.json() : report.text()); };
-    return key == nullptr ? show(needed(config)->config.lineage()) : show(needed(config)->config.explain(key));
+    const roux::Config& resolved = needed(config)->config;
+    return key == nullptr ? copy_report(resolved.lineage(), format) : copy_report(resolved.explain(key), format);
   });
 }
 

@@ -31,6 +31,10 @@ struct roux_shape {
   roux::JobShape shape;
 };
 
+struct roux_estimate {
+  roux::Estimate estimate;
+};
+
 namespace roux::c {
 
 /// Call in a catch block. It hands over the exception as an error, if there is a place and memory for one.
@@ -69,5 +73,13 @@ roux_status produce(T* result, roux_error** error, Make make) noexcept {
 
 /// For roux_text_free.
 char* copy_text(std::string_view text);
+
+/// A report's text or JSON, for roux_text_free.
+template <class Report>
+char* copy_report(const Report& report, const char* format) {
+  const std::string_view name = needed(format);
+  if (name != "text" && name != "json") throw Error("the formats are text and json");
+  return copy_text(name == "json" ? report.json() : report.text());
+}
 
 }  // namespace roux::c

@@ -9,11 +9,11 @@ namespace roux {
 namespace {
 
 constexpr std::size_t most_notes = 10;
+/// A rule that reads more values than this rests on an estimate, and most of them say little.
+constexpr std::size_t most_telling_reads = 40;
 
-/// Gives the value, or absent if the formula has none; `reads` has what it read either way.
-Value traced(const Effective& effective, Formula formula, Workspace& workspace, std::vector<Target>& reads) {
-  SchemaEvaluator evaluator(effective.view(), &effective, workspace);
-  evaluator.trace_into(reads);
+/// Absent if the formula has no value.
+Value attempt(SchemaEvaluator& evaluator, Formula formula) {
   try {
     return formula ? evaluator.evaluate(formula) : Value();
   } catch (const Unknown&) {
@@ -23,16 +23,28 @@ Value traced(const Effective& effective, Formula formula, Workspace& workspace, 
   }
 }
 
+void trace(const Effective& effective, Formula formula, Workspace& workspace, std::vector<Target>& reads) {
+  SchemaEvaluator evaluator(effective.view(), &effective, workspace);
+  evaluator.trace_into(reads);
+  attempt(evaluator, formula);
+}
+
 std::string fill_in(const Effective& effective, const Rule& rule, Workspace& workspace) {
   const Resolved& resolved = effective.resolved;
+  SchemaEvaluator evaluator(effective.view(), &effective, workspace);
+  std::vector<Target> reads;
+  evaluator.trace_into(reads);
   std::string message;
   for (const MessagePart& part : rule.message) {
     message += part.text;
     if (!part.formula) continue;
-    std::vector<Target> reads;
-    Value value = traced(effective, part.formula, workspace, reads);
-    if (std::ranges::any_of(reads, [&](const Target& read) { return resolved.is_secret(resolved.slot_of(read)); }))
+    Value value = attempt(evaluator, part.formula);
+    if (std::ranges::any_of(reads, [&](const Target& read) { return resolved.is_secret(resolved.slot_of(read)); })) {
       value = masked;
+      // A later part may read the secret again through a term.
+      evaluator.forget_terms();
+    }
+    reads.clear();
     message += value.is_text() ? shorten(value.as_text(), 300) : (value.is_absent() ? "?" : show(value));
   }
   return message;
@@ -108,8 +120,14 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
   std::vector<Target> fixes;
   for (const Fix& fix : rule.fixes) fixes.push_back(target_of(effective.schema, fix, arena));
   std::vector<Target> involved;
-  traced(effective, rule.require, workspace, involved);
-  traced(effective, rule.when, workspace, involved);
+  trace(effective, rule.require, workspace, involved);
+  trace(effective, rule.when, workspace, involved);
+  if (involved.size() > most_telling_reads) {
+    std::erase_if(involved, [&](const Target& read) {
+      const Entry* entry = resolved.winner(resolved.slot_of(read));
+      return entry == nullptr || !resolved.is_users(*entry);
+    });
+  }
   for (const Target& fix : fixes) {
     if (!fix.path.empty()) std::ranges::replace(involved, fix.slot, fix, &Target::slot);
     // A rule may read it only through a value that a step kept.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/request.hpp"
+#include "estimate/render.hpp"
 
 namespace roux {
 namespace {
@@ -106,6 +107,16 @@ std::string tally(const Comparison& comparison, std::string (*spell)(std::string
   return comparison.params.empty() ? "No differences." : "The configs are the same; only params differ.";
 }
 
+/// Empty if neither figure changes.
+std::string estimate_lines(const Outlooks& outlooks, std::string_view heading, std::string_view start) {
+  std::string lines;
+  for (const auto& [subject, change] : {std::pair{"memory:", memory_change(outlooks.before, outlooks.after)},
+                                        {"speed: ", speed_change(outlooks.before, outlooks.after)}}) {
+    if (!change.empty()) lines += formatted("{}{} {}\n", start, subject, change);
+  }
+  return lines.empty() ? lines : std::string(heading) + lines;
+}
+
 /// In a table, a bar ends the cell even inside a code span.
 std::string cell(std::string_view text) { return text.empty() ? "" : replace_all(markdown_code(text), "|", "\\|"); }
 
@@ -125,7 +136,7 @@ std::string markdown_code(std::string_view text) {
   return formatted("{0}{1}{2}{1}{0}", fence, padding, shown);
 }
 
-std::string diff_as_text(const Comparison& comparison, bool colored) {
+std::string diff_as_text(const Comparison& comparison, const Outlooks& outlooks, bool colored) {
   const auto paint = [&](std::string_view code, const std::string& text) {
     return colored && !text.empty() ? formatted("\x1b[{}m{}\x1b[0m", code, text) : text;
   };
@@ -153,13 +164,15 @@ std::string diff_as_text(const Comparison& comparison, bool colored) {
       for (const Change::Cause& cause : change->causes) out << "    because " << cause_text(cause) << '\n';
     }
   }
+  out << estimate_lines(outlooks, '\n' + paint(bold, "By estimate") + '\n', "  ");
   return (out << '\n' << tally(comparison, printable) << '\n').take();
 }
 
-std::string diff_as_markdown(const Comparison& comparison) {
+std::string diff_as_markdown(const Comparison& comparison, const Outlooks& outlooks) {
   Output out;
   out << "### " << markdown_code(label(comparison.before)) << " → " << markdown_code(label(comparison.after)) << "\n\n"
-      << tally(comparison, markdown_code) << '\n';
+      << tally(comparison, markdown_code) << '\n'
+      << estimate_lines(outlooks, "\n#### By estimate\n\n", "- ");
   for (const Group& each : group(comparison)) {
     out << "\n#### " << (each.heading == job_heading ? std::string(job_heading) : markdown_code(each.heading))
         << "\n\n| Key | Before | After | Why |\n|---|---|---|---|\n";
@@ -203,10 +216,11 @@ void write_changes(Json& json, std::span<const Change> changes) {
   json.end();
 }
 
-std::string diff_as_json(const Comparison& comparison) {
+std::string diff_as_json(const Comparison& comparison, const Outlooks& outlooks) {
   Json json;
   write_changes(json.begin_object().key("changes"), comparison.changes);
   write_changes(json.key("params"), comparison.params);
+  write_outlooks(json.key("estimate"), outlooks.before, outlooks.after);
   return json.end().finish();
 }
 

@@ -7,9 +7,14 @@
 
 namespace roux {
 
-std::string diff_as_text(const Comparison& comparison, bool colored);
-std::string diff_as_json(const Comparison& comparison);
-std::string diff_as_markdown(const Comparison& comparison);
+struct Outlooks {
+  Outlook before;
+  Outlook after;
+};
+
+std::string diff_as_text(const Comparison& comparison, const Outlooks& outlooks, bool colored);
+std::string diff_as_json(const Comparison& comparison, const Outlooks& outlooks);
+std::string diff_as_markdown(const Comparison& comparison, const Outlooks& outlooks);
 
 /// "50 → 100", or for two lists the items added and removed.
 std::string summarize(const Change& change);

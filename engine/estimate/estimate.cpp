@@ -27,19 +27,22 @@ class Reader {
   explicit Reader(const Effective& effective)
       : schema_(effective.schema), evaluator_(effective.view(), &effective, workspace_) {}
 
-  Estimate read() {
-    Estimate made;
+  Outlook outlook() {
+    const std::string_view verdict = term("memory_verdict").as_text();
+    return {whole("peak_bytes"), whole("gpu_bytes"),
+            static_cast<MemoryVerdict>(std::ranges::find(verdict_names, verdict) - verdict_names.begin()),
+            truthy(term("model_is_covered")) ? real("tokens_per_s_per_gpu") : std::nullopt};
+  }
+
+  Estimate estimate() {
+    Estimate made{outlook()};
     made.setting = term("estimate_setting").as_text();
-    made.gpu_bytes = whole("gpu_bytes");
-    made.verdict = static_cast<MemoryVerdict>(std::ranges::find(verdict_names, term("memory_verdict").as_text()) -
-                                              verdict_names.begin());
     if (made.verdict == MemoryVerdict::unknown) made.reason = term("unknown_verdict_reason").as_text();
     if (!truthy(term("model_is_covered"))) return made;
     made.parameters = whole("parameters");
     made.active_parameters = whole("active_parameters");
     made.trainable_parameters = whole("trainable_parameters");
     made.flops_per_step = real("flops_per_step");
-    made.peak_bytes = whole("peak_bytes");
     for (const Value rank : term("estimate_ranks").as_list()) {
       const auto figures = rank.as_list();
       made.ranks.push_back(
@@ -48,7 +51,6 @@ class Reader {
     }
     made.step_seconds = real("step_seconds");
     if (made.step_seconds) made.step_parts = parts_of(term("step_parts"));
-    made.tokens_per_s_per_gpu = real("tokens_per_s_per_gpu");
     made.peak_flops_share = real("peak_flops_share");
     made.gpu_hours = real("gpu_hours");
     for (const Value feature : term("unchecked").as_list()) made.unchecked.emplace_back(feature.as_text());
@@ -67,7 +69,9 @@ class Reader {
   }
   std::optional<double> real(std::string_view name) {
     const Value value = term(name);
-    return value.is_null() ? std::nullopt : std::optional(value.as_float());
+    if (value.is_null()) return std::nullopt;
+    if (!std::isfinite(value.as_float())) throw FormulaError{formatted("`{}` is no finite number", name)};
+    return value.as_float();
   }
 
   const Schema& schema_;
@@ -80,8 +84,18 @@ class Reader {
 
 std::string_view name_of(MemoryVerdict verdict) { return verdict_names.at(static_cast<std::size_t>(verdict)); }
 
+Outlook outlook_of(const Effective& effective) {
+  try {
+    return Reader(effective).outlook();
+  } catch (const Unknown&) {
+    return {};
+  } catch (const FormulaError&) {
+    return {};
+  }
+}
+
 Estimate estimate_of(const Effective& effective) {
-  Estimate made = or_fail(effective, "the estimate", [&] { return Reader(effective).read(); });
+  Estimate made = or_fail(effective, "the estimate", [&] { return Reader(effective).estimate(); });
   made.recipe = effective.resolved.plan().recipe->name;
   return made;
 }

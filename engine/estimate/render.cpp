@@ -14,12 +14,12 @@ constexpr double gibibyte = 1 << 30;
 constexpr std::size_t bar_width = 48;
 
 /// Each part has a glyph of its own, so that a bar can be read without colour.
-std::string cells(std::size_t part, std::size_t count, bool colour) {
+std::string cells(std::size_t part, std::size_t count, bool colored) {
   constexpr std::array<std::string_view, 6> glyphs = {"█", "▓", "▒", "░", "▞", "▪"};
-  constexpr std::array<int, 6> colours = {34, 36, 35, 32, 33, 90};
+  constexpr std::array<int, 6> colors = {34, 36, 35, 32, 33, 90};
   std::string run;
   for (std::size_t i = 0; i < count; ++i) run += glyphs.at(part % glyphs.size());
-  return colour && count > 0 ? formatted("\x1b[{}m{}\x1b[0m", colours.at(part % colours.size()), run) : run;
+  return colored && count > 0 ? formatted("\x1b[{}m{}\x1b[0m", colors.at(part % colors.size()), run) : run;
 }
 
 std::string short_count(std::int64_t count) {
@@ -37,19 +37,18 @@ std::string describe_model(const Estimate& estimate) {
   return line + formatted("; {:.3g} FLOPs a step", estimate.flops_per_step.value_or(0));
 }
 
-std::string describe_ranks(const Estimate& estimate, bool colour) {
+std::string describe_ranks(const Estimate& estimate, bool colored) {
   const auto fullest = std::ranges::max_element(estimate.ranks, {}, &Estimate::Rank::peak_bytes);
   const auto peak = static_cast<double>(fullest->peak_bytes);
   const auto size = static_cast<double>(estimate.gpu_bytes.value_or(0));
-  std::string text =
-      "Memory  " + (size > 0 ? formatted("{}: {} of {} ({})", replace_all(name_of(estimate.verdict), "_", " "),
-                                         gibibytes(peak), gibibytes(size), percent(peak / size))
-                             : formatted("{}; {}", gibibytes(peak), printable(estimate.reason)));
+  std::string text = "Memory  " + (size > 0 ? formatted("{}: {} of {} ({})", in_words(estimate.verdict),
+                                                        gibibytes(peak), gibibytes(size), percent(peak / size))
+                                            : formatted("{}; {}", gibibytes(peak), printable(estimate.reason)));
   text += "\n\n";
   const std::size_t digits = std::to_string(estimate.ranks.size() - 1).size();
   for (std::size_t i = 0; i < estimate.ranks.size(); ++i) {
     const Estimate::Rank& rank = estimate.ranks[i];
-    text += formatted("  rank {:>{}}  {} {:>9}\n", i, digits, memory_bar(rank.parts, {size, peak, bar_width, colour}),
+    text += formatted("  rank {:>{}}  {} {:>9}\n", i, digits, memory_bar(rank.parts, {size, peak, bar_width, colored}),
                       gibibytes(static_cast<double>(rank.peak_bytes)));
   }
   text += formatted("\n  GiB on rank {}: ", fullest - estimate.ranks.begin());
@@ -60,7 +59,7 @@ std::string describe_ranks(const Estimate& estimate, bool colour) {
                   i == 0       ? ""
                   : i % 3 == 0 ? "\n" + std::string(16 + std::to_string(fullest - estimate.ranks.begin()).size(), ' ')
                                : "  ",
-                  cells(i, 1, colour), part.name, part.amount / gibibyte);
+                  cells(i, 1, colored), part.name, part.amount / gibibyte);
   }
   return text + "\n";
 }
@@ -96,6 +95,38 @@ std::string with_commas(double number) {
   return digits;
 }
 
+std::string in_words(MemoryVerdict verdict) { return replace_all(name_of(verdict), "_", " "); }
+
+std::string memory_change(const Outlook& before, const Outlook& after) {
+  const auto describe = [](const Outlook& outlook) {
+    const auto peak = static_cast<double>(outlook.peak_bytes.value_or(0));
+    if (!outlook.gpu_bytes) return gibibytes(peak);
+    return formatted("{} ({}, {})", gibibytes(peak), percent(peak / static_cast<double>(*outlook.gpu_bytes)),
+                     in_words(outlook.verdict));
+  };
+  const bool shows = before.peak_bytes && after.peak_bytes && describe(before) != describe(after);
+  return shows ? describe(before) + " → " + describe(after) : "";
+}
+
+std::string speed_change(const Outlook& before, const Outlook& after) {
+  const double old_speed = before.tokens_per_s_per_gpu.value_or(0);
+  const double new_speed = after.tokens_per_s_per_gpu.value_or(0);
+  if (old_speed <= 0 || new_speed <= 0 || std::abs(new_speed / old_speed - 1) < 0.005) return {};
+  return formatted("{} → {} tokens/s for each GPU ({:+.0f}%)", with_commas(old_speed), with_commas(new_speed),
+                   100 * (new_speed / old_speed - 1));
+}
+
+Json& write_outlook(Json& json, const Outlook& outlook) {
+  json.field("peak_bytes", value_of(outlook.peak_bytes)).field("gpu_bytes", value_of(outlook.gpu_bytes));
+  return json.field("verdict", name_of(outlook.verdict))
+      .field("tokens_per_s_per_gpu", value_of(outlook.tokens_per_s_per_gpu));
+}
+
+void write_outlooks(Json& json, const Outlook& before, const Outlook& after) {
+  write_outlook(json.begin_object().key("before").begin_object(), before).end();
+  write_outlook(json.key("after").begin_object(), after).end().end();
+}
+
 std::string memory_bar(std::span<const Estimate::Part> parts, const BarScale& scale) {
   const double whole = std::max({scale.gpu_bytes, scale.most_bytes, 1.0});
   const auto cell_at = [&](double bytes) {
@@ -109,24 +140,24 @@ std::string memory_bar(std::span<const Estimate::Part> parts, const BarScale& sc
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const std::size_t end = std::max(cell_at(bytes += parts[i].amount), filled);
     const std::size_t split = std::clamp(edge, filled, end);
-    inside += cells(i, split - filled, scale.colour);
-    beyond += cells(i, end - split, scale.colour);
+    inside += cells(i, split - filled, scale.colored);
+    beyond += cells(i, end - split, scale.colored);
     filled = end;
   }
   return inside + std::string(edge - std::min(filled, edge), ' ') + (scale.gpu_bytes > 0 ? "│" : " ") + beyond +
          std::string(scale.width - std::max(filled, edge), ' ');
 }
 
-std::string bar_legend(std::span<const Estimate::Part> parts, bool colour) {
+std::string bar_legend(std::span<const Estimate::Part> parts, bool colored) {
   std::vector<std::string> entries;
-  for (std::size_t i = 0; i < parts.size(); ++i) entries.push_back(cells(i, 1, colour) + " " + parts[i].name);
+  for (std::size_t i = 0; i < parts.size(); ++i) entries.push_back(cells(i, 1, colored) + " " + parts[i].name);
   return join(entries, "  ");
 }
 
-std::string Estimate::text(bool colour) const {
+std::string Estimate::text(bool colored) const {
   std::string text = formatted("{}\n{}\n\n", printable(recipe), printable(setting));
   if (ranks.empty()) return text + "No estimate: " + printable(reason) + "\n";
-  text += formatted("Model   {}\n{}\n{}", describe_model(*this), describe_ranks(*this, colour), describe_speed(*this));
+  text += formatted("Model   {}\n{}\n{}", describe_model(*this), describe_ranks(*this, colored), describe_speed(*this));
   text += "\nMemory and speed are estimates.";
   return text +
          (unchecked.empty() ? "\n" : " No measurement covers " + printable(list_in_words(unchecked, "or")) + ".\n");
@@ -140,11 +171,8 @@ std::string Estimate::json() const {
   json.field("flops_per_step", value_of(flops_per_step)).field("step_seconds", value_of(step_seconds));
   json.key("step_parts").begin_object();
   for (const Part& part : step_parts) json.field(part.name, Value::real(part.amount));
-  json.end().field("tokens_per_s_per_gpu", value_of(tokens_per_s_per_gpu));
-  json.field("peak_flops_share", value_of(peak_flops_share)).field("gpu_hours", value_of(gpu_hours));
-  json.field("peak_bytes", value_of(peak_bytes))
-      .field("gpu_bytes", value_of(gpu_bytes))
-      .field("verdict", name_of(verdict));
+  json.end().field("peak_flops_share", value_of(peak_flops_share)).field("gpu_hours", value_of(gpu_hours));
+  write_outlook(json, *this);
   if (!reason.empty()) json.field("reason", reason);
   json.texts("unchecked", unchecked).key("ranks").begin_array();
   for (const Rank& rank : ranks) {

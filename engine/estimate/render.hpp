@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "core/json.hpp"
 #include "roux/estimate.hpp"
 
 // How an estimate's figures are shown, wherever they are.
@@ -15,15 +16,26 @@ std::string with_commas(double number);
 /// "84%".
 std::string percent(double share);
 
+/// "fits", "too large".
+std::string in_words(MemoryVerdict verdict);
+/// "61.3 GiB (77%, fits) → 90.0 GiB (114%, too large)"; empty if one is unknown, or they would look alike.
+std::string memory_change(const Outlook& before, const Outlook& after);
+/// The same for the tokens per second.
+std::string speed_change(const Outlook& before, const Outlook& after);
+/// As fields of the object that is open.
+Json& write_outlook(Json& json, const Outlook& outlook);
+/// `{"before", "after"}`.
+void write_outlooks(Json& json, const Outlook& before, const Outlook& after);
+
 struct BarScale {
   double gpu_bytes = 0;   ///< 0 if it is unknown.
   double most_bytes = 0;  ///< Of all the bars that are shown together.
   std::size_t width = 0;
-  bool colour = false;
+  bool colored = false;
 };
 
 /// The parts stacked, with a mark where the GPU's memory ends.
 std::string memory_bar(std::span<const Estimate::Part> parts, const BarScale& scale);
-std::string bar_legend(std::span<const Estimate::Part> parts, bool colour);
+std::string bar_legend(std::span<const Estimate::Part> parts, bool colored);
 
 }  // namespace roux

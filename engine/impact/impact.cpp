@@ -5,6 +5,7 @@
 
 #include "check/check.hpp"
 #include "diff/compare.hpp"
+#include "estimate/estimate.hpp"
 
 namespace roux {
 
@@ -33,12 +34,17 @@ struct Version {
     }
   }
 
+  const Effective& started() const { return started_ ? *started_ : started_.emplace(*resolved); }
+
   std::vector<Diagnostic> faults() const {
     if (!resolved) return errors;
-    std::vector<Diagnostic> found = check(Effective(*resolved), false).diagnostics;
+    std::vector<Diagnostic> found = check(started(), false).diagnostics;
     std::erase_if(found, [](const Diagnostic& each) { return each.severity != Severity::error; });
     return found;
   }
+
+ private:
+  mutable std::optional<Effective> started_;
 };
 
 /// Configs are let go one by one, so that memory follows the changes and not the catalogue.
@@ -94,7 +100,8 @@ void weigh(std::string_view name, const Snapshot& then, const Snapshot& now, Imp
         compare_configs({as_written(*before.resolved)}, {as_written(*after.resolved)}, {.exact = true});
     if (!comparison.changes.empty() || !comparison.params.empty()) {
       into.changed.push_back({std::string(name), keep(std::move(comparison.changes), into.arena),
-                              keep(std::move(comparison.params), into.arena)});
+                              keep(std::move(comparison.params), into.arena), outlook_of(before.started()),
+                              outlook_of(after.started())});
     }
   } else if (after.resolved) {
     into.repaired.emplace_back(name);

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "diff/render.hpp"
+#include "estimate/render.hpp"
 #include "roux/impact.hpp"
 
 namespace roux {
@@ -63,6 +64,37 @@ std::vector<Group> group_faults(const Impact& impact) {
   return grouper.groups();
 }
 
+/// The recipes whose verdict on memory changes, by the two verdicts; the worst outcome comes first.
+using Crossings =
+    std::map<std::pair<MemoryVerdict, MemoryVerdict>, std::vector<const Impact::Changed*>, std::greater<>>;
+
+Crossings crossings_of(const Impact& impact) {
+  Crossings crossings;
+  for (const Impact::Changed& changed : impact.changed()) {
+    if (changed.before.verdict != changed.after.verdict)
+      crossings[{changed.after.verdict, changed.before.verdict}].push_back(&changed);
+  }
+  return crossings;
+}
+
+/// "12 recipes need more memory, by up to 31%", and the same for less.
+template <class Figure>
+void describe_shifts(const Impact& impact, std::optional<Figure> Outlook::*figure, std::array<std::string_view, 2> ways,
+                     std::vector<std::string>& lines) {
+  for (const double sign : {1.0, -1.0}) {
+    std::vector<double> shifts;
+    for (const Impact::Changed& changed : impact.changed()) {
+      const auto before = static_cast<double>((changed.before.*figure).value_or(0));
+      const auto after = static_cast<double>((changed.after.*figure).value_or(0));
+      if (before > 0 && after > 0 && sign * (after / before - 1) >= 0.005)
+        shifts.push_back(sign * (after / before - 1));
+    }
+    if (shifts.empty()) continue;
+    lines.push_back(formatted("{}: {}, by {}{}", counted(shifts.size(), "recipe"), ways.at(sign > 0 ? 0 : 1),
+                              shifts.size() > 1 ? "up to " : "", percent(std::ranges::max(shifts))));
+  }
+}
+
 std::string tally(const Impact& impact) {
   const auto changed = std::ranges::count_if(impact.changed(), &Impact::Changed::changes_job);
   if (changed == 0 && !impact.differs()) return "No recipe changes.";
@@ -77,6 +109,7 @@ class Writer {
 
   std::string write(const Impact& impact) {
     out_ << (markdown_ ? "### " : "") << tally(impact) << '\n';
+    estimates(impact);
     groups("Newly broken", group_faults(impact));
     groups("Changed", group_changes(impact));
     names("Added", impact.added());
@@ -100,6 +133,28 @@ class Writer {
     heading(title);
     if (markdown_) out_ << '\n';
     list(recipes);
+  }
+
+  void estimates(const Impact& impact) {
+    std::vector<std::string> shifts;
+    describe_shifts(impact, &Outlook::peak_bytes, {"more memory", "less memory"}, shifts);
+    describe_shifts(impact, &Outlook::tokens_per_s_per_gpu, {"faster", "slower"}, shifts);
+    const Crossings crossings = crossings_of(impact);
+    if (shifts.empty() && crossings.empty()) return;
+    heading("By estimate");
+    out_ << '\n';
+    const std::string_view start = markdown_ ? "- " : "  ";
+    for (const std::string& line : shifts) out_ << start << line << '\n';
+    for (const auto& [verdicts, recipes] : crossings) {
+      out_ << start
+           << formatted("{}: {} → {}\n", counted(recipes.size(), "recipe"), in_words(verdicts.second),
+                        in_words(verdicts.first));
+      for (const Impact::Changed* changed : recipes) {
+        const std::string change = memory_change(changed->before, changed->after);
+        out_ << (markdown_ ? "  - " : "      ") << literal(changed->recipe) << (change.empty() ? "" : "  ") << change
+             << '\n';
+      }
+    }
   }
 
   void groups(std::string_view title, const std::vector<Group>& all) {
@@ -130,7 +185,11 @@ std::string as_json(const Impact& impact) {
     }
     json.end();
   }
-  json.texts("added", impact.added()).texts("removed", impact.removed()).key("broken").begin_object();
+  json.key("estimates").begin_object();
+  for (const Impact::Changed& changed : impact.changed()) {
+    if (changed.before != changed.after) write_outlooks(json.key(changed.recipe), changed.before, changed.after);
+  }
+  json.end().texts("added", impact.added()).texts("removed", impact.removed()).key("broken").begin_object();
   for (const Impact::Broken& broken : impact.broken()) json.key(broken.recipe).raw(to_json(broken.diagnostics));
   return json.end().texts("repaired", impact.repaired()).end().finish();
 }

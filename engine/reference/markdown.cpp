@@ -84,7 +84,8 @@ std::string params_part(const Schema& schema) {
 }
 
 std::string terms_part(const Schema& schema) {
-  std::string out = "\n## Terms\n\nNames that start-up steps and rules use.\n" + table_head({"Term", "Formula"});
+  std::string out =
+      "\n## Terms\n\nNames that start-up steps, rules and the estimate use.\n" + table_head({"Term", "Formula"});
   for (const Term& term : schema.terms) out += row({code(term.name), code(term.formula)});
   return out;
 }

@@ -4,6 +4,7 @@
 
 #include "core/diagnostics.hpp"
 #include "core/json.hpp"
+#include "formula/extents.hpp"
 #include "reference/facts.hpp"
 #include "reference/reference.hpp"
 #include "schema/types.hpp"
@@ -130,13 +131,20 @@ std::string step_entry(const Schema& schema, const StartupStep& step) {
          block(step.report_only ? "Acts as if" : "Sets", writes) + terms_in(schema, reads);
 }
 
+std::string term_heading(const Term& term) {
+  if (term.is_cost())
+    return formatted("{} (a cost of each layer)\n{}\n{}\n", term.name, term.doc, one_line(term.formula));
+  const std::string_view extent = name_of(term.extent());
+  return formatted("{} (a term{}{})\n{}\n", term.name, extent.empty() ? "" : " of each ", extent,
+                   one_line(term.formula));
+}
+
 /// Params, terms, steps and rules have a namespace each, so a name may mean several.
 std::vector<std::string> entries_outside_config(const Schema& schema, std::string_view name) {
   std::vector<std::string> found;
   if (const Slot slot = schema.find_param(name); slot != no_slot) found.push_back(key_entry(schema, slot));
   if (const Term* term = schema.find_term(name))
-    found.push_back(formatted("{} (a term)\n{}\n", name, one_line(term->formula)) +
-                    inputs_of(schema, Reads(schema, std::vector{term->formula})));
+    found.push_back(term_heading(*term) + inputs_of(schema, Reads(schema, std::vector{term->formula})));
   for (const StartupStep& step : schema.startup) {
     if (step.id == name) found.push_back(step_entry(schema, step));
   }
@@ -189,10 +197,17 @@ std::string overview(const Schema& schema) {
   for (const std::string_view topic : topics(schema))
     rules.emplace_back(
         topic, counted(static_cast<std::size_t>(std::ranges::count(schema.rules, topic, &Rule::topic)), "rule"));
-  return "`roux schema NAME` shows a section, key, param, start-up step or rule; `--format markdown` shows them "
+  Rows kinds;
+  for (const LayerKind& kind : schema.shape.kinds)
+    kinds.emplace_back(kind.name, std::string(kind.letters) + (kind.when ? "  when " + one_line(kind.when) : ""));
+  Rows costs;
+  for (const Term& term : schema.terms) {
+    if (term.is_cost()) costs.emplace_back(term.name, term.doc);
+  }
+  return "`roux schema NAME` shows a section, key, param, term, start-up step or rule; `--format markdown` shows them "
          "all.\n" +
          block("Sections", sections) + block("Keys outside the sections", keys) + block("Params", params) +
-         block("Rules", rules);
+         block("Rules", rules) + block("Kinds of layer, and their letters", kinds) + block("Costs of a layer", costs);
 }
 
 std::string entry(const Schema& schema, std::string_view name) {

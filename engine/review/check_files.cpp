@@ -51,10 +51,11 @@ Report check_schema_file(const Snapshot& snapshot, const std::string& path) {
 }
 
 void excuse(const Document& recipe, Report& report) {
-  // A shipped recipe cannot know its user's data.
+  // A shipped recipe cannot know its user's data, and nobody can act on a note about it here.
   std::erase_if(report.diagnostics, [&](const Diagnostic& each) {
-    return is_shipped(recipe) && each.severity == Severity::warning &&
-           std::ranges::find(report.needs, each.rule, &Report::Skipped::rule) != report.needs.end();
+    const bool asks = each.severity == Severity::warning &&
+                      std::ranges::find(report.needs, each.rule, &Report::Skipped::rule) != report.needs.end();
+    return is_shipped(recipe) && (asks || each.severity == Severity::note);
   });
   report.excused = report.only_needs_values();
   if (report.excused) return;

@@ -243,6 +243,8 @@ class LogicLoader {
                     require == nullptr ? Formula() : formulas_.compile(*require),
                     message(fields.need("message", Kind::text)),
                     fixes(fields),
+                    loading_.texts(fields, "try_layers"),
+                    formulas_.compile(fields, "aim"),
                     loading_.arena.copy(after),
                     severity(fields),
                     fields.flag("needs_value"),

@@ -42,7 +42,7 @@ class Mover {
   void move(Fix& fix) { move_all(fix.name, fix.candidates); }
   void move(Assignment& assignment) { move_all(assignment.slot, assignment.formula, assignment.governor); }
   void move(StartupStep& step) { move_all(step.when, step.assignments); }
-  void move(Rule& rule) { move_all(rule.when, rule.require, rule.message, rule.fixes); }
+  void move(Rule& rule) { move_all(rule.when, rule.require, rule.message, rule.fixes, rule.aim); }
 
   template <class... Parts>
   void move_all(Parts&... parts) {

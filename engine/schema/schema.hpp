@@ -237,6 +237,8 @@ struct Rule {
   Formula require;
   std::span<const MessagePart> message;
   std::span<const Fix> fixes;
+  Texts layers;                          ///< Shipped layers to suggest.
+  Formula aim;                           ///< What a suggestion must achieve, beyond passing.
   std::span<const std::uint32_t> after;  ///< Indexes of earlier rules.
   Severity severity = Severity::error;
   /// It asks for a value that only the user can give, so a recipe that breaks it is unfinished and not wrong.

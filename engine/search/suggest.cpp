@@ -96,6 +96,20 @@ class Search {
     return found;
   }
 
+  /// Whether `--layer NAME` would mend the rule, and break no other.
+  bool is_mended_by(std::string_view name) {
+    const Document* layer = resolved_.plan().roots->find(name, 0, {});
+    if (layer == nullptr || layer->kind != FileKind::layer || !layer->links.empty() || layer->when ||
+        !layer->errors.empty())
+      return false;
+    // A trial comes after the request's own writes, and a layer before them.
+    const auto is_asked = [&](const Write& write) {
+      return std::ranges::any_of(resolved_.inputs.request->writes,
+                                 [&](const Write& asked) { return asked.target.slot == write.target.slot; });
+    };
+    return std::ranges::none_of(layer->writes, is_asked) && attempt(layer->writes, no_slot) == Trial::clean;
+  }
+
  private:
   enum class Trial : std::uint8_t { fails, passes, clean };
 
@@ -129,19 +143,23 @@ class Search {
   }
 
   Trial attempt(const Target& target, Value value) {
-    work_ += resolved_.entries.size() + schema_.rules.size() + schema_.keys.size() / 8;
-    if (work_ > most_work) return Trial::fails;
     const Origin origin{&resolved_.plan().recipe->source};
     std::vector<Write> writes = {
         {.action = value.is_null() ? Action::null : Action::set, .target = target, .value = value, .origin = origin}};
     if (target.slot == schema_.gpu_count && counts_by_gpus_option(resolved_)) {
       writes.push_back({.action = Action::scale, .target = {.slot = schema_.scaled}, .value = value, .origin = origin});
     }
+    return attempt(writes, target.slot);
+  }
+
+  Trial attempt(std::span<const Write> writes, Slot slot) {
+    work_ += resolved_.entries.size() + schema_.rules.size() + schema_.keys.size() / 8;
+    if (work_ > most_work) return Trial::fails;
     Inputs inputs = resolved_.inputs;
     inputs.trial = writes;
     try {
       const auto tried = resolve(std::move(inputs));
-      return outcome(Effective(*tried, effective_.saved), target.slot);
+      return outcome(Effective(*tried, effective_.saved), slot);
     } catch (const Error&) {
       return Trial::fails;
     }
@@ -149,6 +167,9 @@ class Search {
 
   Trial outcome(const Effective& tried, Slot slot) const {
     using Outcome = Verdict::Outcome;
+    Arena arena;
+    if (const Formula aim = schema_.rules[index_].aim; aim && !truthy(try_formula(tried.view(), aim, arena)))
+      return Trial::fails;
     const Verdict verdict = judge(tried);
     bool ignored = false;
     for_each_overwrite(tried,
@@ -182,7 +203,13 @@ void add_suggestions(const Effective& effective, const Verdict& verdict, const R
     if (static_cast<std::size_t>(std::ranges::count(all, true, &Search::Found::clean)) == most_keys) break;
     if (Search::Found found = search.search(fix); !found.values.empty()) all.push_back(std::move(found));
   }
-  if (std::ranges::any_of(all, &Search::Found::clean))
+  const auto layer =
+      std::ranges::find_if(rule.layers, [&](std::string_view name) { return search.is_mended_by(name); });
+  if (layer != rule.layers.end()) {
+    error.suggestions.push_back({"layers", Value::text(*layer).json(), formatted("--layer={}", *layer)});
+    error.help.push_back(formatted("the layer {} would work", *layer));
+  }
+  if (layer != rule.layers.end() || std::ranges::any_of(all, &Search::Found::clean))
     std::erase_if(all, [](const Search::Found& found) { return !found.clean; });
   all.resize(std::min(all.size(), most_keys));
   const bool scales = counts_by_gpus_option(effective.resolved);

@@ -1,23 +1,10 @@
 #include "roux/diff.hpp"
 
-#include <unistd.h>
-
-#include <cstdlib>
-
 #include "command.hpp"
 #include "io.hpp"
 
 namespace roux::cli {
 namespace {
-
-bool wants_color() {
-  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs
-  const char* no_color = std::getenv("NO_COLOR");
-  const char* terminal = std::getenv("TERM");
-  // NOLINTEND(concurrency-mt-unsafe)
-  return isatty(STDOUT_FILENO) != 0 && (no_color == nullptr || *no_color == '\0') &&
-         (terminal == nullptr || std::string_view(terminal) != "dumb");
-}
 
 Status run(const Arguments& arguments) {
   const Request both = read_request(arguments);

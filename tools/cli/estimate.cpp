@@ -1,19 +1,46 @@
+#include <algorithm>
+
 #include "command.hpp"
 #include "io.hpp"
 
 namespace roux::cli {
 namespace {
 
+/// What is wrong with the recipe. A value that only its user can give does not change the estimate, and the estimate
+/// says what a note would.
+std::vector<Diagnostic> faults_of(const Config& config) {
+  Report report = config.check();
+  std::erase_if(report.diagnostics, [&](const Diagnostic& each) {
+    return each.severity == Severity::note ||
+           std::ranges::find(report.needs, each.rule, &Report::Skipped::rule) != report.needs.end();
+  });
+  return report.diagnostics;
+}
+
+std::string render_estimate(const Config& config, const Arguments& arguments) {
+  std::string text;
+  for (const std::string& formula : arguments.all("--show")) text += config.evaluate(formula) + "\n";
+  if (!text.empty()) return text;
+  const Estimate estimate = config.estimate();
+  return arguments.one("--format") == "json" ? estimate.json() : estimate.text(wants_color());
+}
+
 Status run(const Arguments& arguments) {
   Request request = read_request(arguments);
   request.check = false;
-  const bool checks = !arguments.has("--no-check");
   const Config config = open_catalog(arguments).resolve(arguments.one("RECIPE"), request);
-  for (const std::string& formula : arguments.all("--show")) print(config.evaluate(formula) + "\n");
-  if (arguments.has("--show")) return done;
-  const Estimate estimate = config.estimate();
-  print(arguments.one("--format") == "json" ? estimate.json() : estimate.text(prints_in_colour()));
-  return checks && estimate.verdict == MemoryVerdict::too_large ? refused : done;
+  const std::vector<Diagnostic> faults = arguments.has("--no-check") ? config.warnings() : faults_of(config);
+  const bool is_refused = std::ranges::count(faults, Severity::error, &Diagnostic::severity) > 0;
+  std::string text;
+  try {
+    text = render_estimate(config, arguments);
+  } catch (const Error&) {
+    // A broken rule names the cause better.
+    if (!is_refused) throw;
+  }
+  print(text);
+  print_diagnostics(faults);
+  return is_refused ? refused : done;
 }
 
 std::vector<Option> options() {

@@ -70,9 +70,13 @@ fs::path follow_links(fs::path path) {
 }  // namespace
 
 void print(std::string_view text) { expect_success(write_all(STDOUT_FILENO, text), "standard output"); }
-bool prints_in_colour() {
-  const char* refusal = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): nothing here sets a variable
-  return isatty(STDOUT_FILENO) != 0 && (refusal == nullptr || *refusal == '\0');
+bool wants_color() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): nothing here sets a variable
+  const char* no_color = std::getenv("NO_COLOR");
+  const char* terminal = std::getenv("TERM");
+  // NOLINTEND(concurrency-mt-unsafe)
+  return isatty(STDOUT_FILENO) != 0 && (no_color == nullptr || *no_color == '\0') &&
+         (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 
 void print_note(std::string_view text) { write_all(STDERR_FILENO, text); }

@@ -10,8 +10,8 @@
 namespace roux::cli {
 
 void print(std::string_view text);
-/// Whether standard output is a terminal, and NO_COLOR is not set.
-bool prints_in_colour();
+/// Whether standard output is a terminal that shows colour, and NO_COLOR is not set.
+bool wants_color();
 /// To standard error, where a failure has nobody to be reported to.
 void print_note(std::string_view text);
 void print_diagnostics(std::span<const Diagnostic> diagnostics);

@@ -53,7 +53,9 @@ Outcome resolve_to_file(const Catalog& catalog, const FileInfo& recipe, const Re
     const Config config = catalog.resolve(recipe.name, request);
     write_file(path_for(recipe, arguments), render_config(config, arguments),
                {.synced = false, .holds_secret = config.holds_secret()});
-    return {done, config.warnings(), true};
+    std::vector<Diagnostic> warnings = config.warnings();
+    std::erase_if(warnings, [](const Diagnostic& each) { return each.severity == Severity::note; });
+    return {done, std::move(warnings), true};
   } catch (const Error& error) {
     const Report report = catalog.check(recipe.name, request, {.lints = false, .suggestions = false});
     if (request.check && !report.ok() && !report.bad_input() &&

@@ -28,7 +28,7 @@ struct Note {
   std::string message;
 };
 
-/// A value with which a broken rule has been seen to pass.
+/// A value with which a broken rule has been seen to pass. The key "layers" stands for a layer to add.
 struct Suggestion {
   std::string key;
   std::string json;      ///< The value.

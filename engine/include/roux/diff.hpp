@@ -61,6 +61,9 @@ class ROUX_API Diff {
   /// Sorted by key.
   const std::vector<Change>& changes() const;
   const std::vector<Change>& params() const;
+  /// What the two configs would need and achieve, by estimate.
+  Outlook outlook_before() const;
+  Outlook outlook_after() const;
   /// Whether a key differs, or a param that changes the job.
   bool differs() const;
 

@@ -14,8 +14,18 @@ namespace roux {
 enum class MemoryVerdict : std::uint8_t { fits, tight, too_large, unknown };
 ROUX_API std::string_view name_of(MemoryVerdict verdict);
 
+/// The figures of an estimate by which two configs are compared. Each is empty where it cannot be told.
+struct ROUX_API Outlook {
+  std::optional<std::int64_t> peak_bytes;
+  std::optional<std::int64_t> gpu_bytes;
+  MemoryVerdict verdict = MemoryVerdict::unknown;
+  std::optional<double> tokens_per_s_per_gpu;
+
+  bool operator==(const Outlook&) const = default;
+};
+
 /// The size of a model, and an estimate of a run's memory and speed. A figure is empty where it cannot be told.
-struct ROUX_API Estimate {
+struct ROUX_API Estimate : Outlook {
   struct Part {
     std::string name;
     double amount = 0;
@@ -40,21 +50,17 @@ struct ROUX_API Estimate {
 
   std::optional<double> step_seconds;
   std::vector<Part> step_parts;  ///< Seconds.
-  std::optional<double> tokens_per_s_per_gpu;
   std::optional<double> peak_flops_share;
   std::optional<double> gpu_hours;
 
-  std::optional<std::int64_t> peak_bytes;
-  std::optional<std::int64_t> gpu_bytes;
-  MemoryVerdict verdict = MemoryVerdict::unknown;
   /// Why the verdict is unknown; otherwise empty.
   std::string reason;
   /// The features in use that no measurement covers.
   std::vector<std::string> unchecked;
   std::vector<Rank> ranks;
 
-  /// With `colour`, the bars have a terminal's escape codes.
-  std::string text(bool colour = false) const;
+  /// If `colored`, the bars have a terminal's escape codes.
+  std::string text(bool colored = false) const;
   std::string json() const;
 };
 

@@ -16,6 +16,9 @@ class ROUX_API Impact {
     /// Their values live as long as any copy of the Impact.
     std::vector<Change> changes;
     std::vector<Change> params;
+    /// By estimate.
+    Outlook before = {};
+    Outlook after = {};
 
     /// False if only params differ that nothing but formulas read.
     bool changes_job() const;

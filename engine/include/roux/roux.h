@@ -30,6 +30,7 @@ typedef struct roux_catalog roux_catalog;
 typedef struct roux_request roux_request;
 typedef struct roux_config roux_config;
 typedef struct roux_shape roux_shape;
+typedef struct roux_estimate roux_estimate;
 
 /* The first three are the command's exit statuses. */
 typedef enum roux_status {
@@ -124,6 +125,26 @@ ROUX_API roux_status roux_config_explain(const roux_config* config, const char* 
 /* `format` is "text", "json", "markdown" or "overrides". `differs` may be NULL. */
 ROUX_API roux_status roux_config_diff(const roux_config* before, const roux_config* after, const char* format,
                                       char** text, bool* differs, roux_error** error);
+
+/* ---- Estimates. A figure that cannot be told is 0. ---- */
+
+typedef enum roux_verdict { ROUX_VERDICT_UNKNOWN = 0, ROUX_FITS, ROUX_TIGHT, ROUX_TOO_LARGE } roux_verdict;
+
+/* To see a config that is too large, resolve it with roux_request_no_check. */
+ROUX_API roux_status roux_config_estimate(const roux_config* config, roux_estimate** estimate, roux_error** error);
+ROUX_API void roux_estimate_free(roux_estimate* estimate);
+
+ROUX_API roux_verdict roux_estimate_verdict(const roux_estimate* estimate);
+ROUX_API int64_t roux_estimate_parameters(const roux_estimate* estimate);
+/* Of the fullest rank. */
+ROUX_API int64_t roux_estimate_peak_bytes(const roux_estimate* estimate);
+ROUX_API int64_t roux_estimate_gpu_bytes(const roux_estimate* estimate);
+ROUX_API double roux_estimate_step_seconds(const roux_estimate* estimate);
+ROUX_API double roux_estimate_tokens_per_s_per_gpu(const roux_estimate* estimate);
+ROUX_API double roux_estimate_gpu_hours(const roux_estimate* estimate);
+/* All of it, as `roux estimate` prints it. `format` is "text" or "json". */
+ROUX_API roux_status roux_estimate_render(const roux_estimate* estimate, const char* format, char** text,
+                                          roux_error** error);
 
 /* ---- Job shapes: what a scheduler needs to know ---- */
 

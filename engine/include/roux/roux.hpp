@@ -5,6 +5,7 @@
 #include "roux/config.hpp"
 #include "roux/diagnostic.hpp"
 #include "roux/diff.hpp"
+#include "roux/estimate.hpp"
 #include "roux/graph.hpp"
 #include "roux/impact.hpp"
 #include "roux/job.hpp"

@@ -137,8 +137,8 @@ class Printer {
   }
 
   Code code(const Rule& r) {
-    return braces(r.id, r.topic, r.when, r.require, list("MessagePart", r.message), list("Fix", r.fixes),
-                  list("std::uint32_t", r.after), r.severity, r.needs_value, r.on_resume, r.fails);
+    return braces(r.id, r.topic, r.when, r.require, list("MessagePart", r.message), list("Fix", r.fixes), r.layers,
+                  r.aim, list("std::uint32_t", r.after), r.severity, r.needs_value, r.on_resume, r.fails);
   }
 
   std::map<std::string, std::string> arrays_;

@@ -6,13 +6,13 @@ The functions read the recipes afresh at each call. A `Catalog` reads them once,
 import json
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from roux import _native
 
-__all__ = ["Catalog", "Config", "Diagnostic", "Diff", "Error", "JobShape", "Report", "RuleError"]
-__all__ += ["check", "diff", "explain", "resolve"]
+__all__ = ["Catalog", "Config", "Diagnostic", "Diff", "Error", "Estimate", "JobShape", "Report", "RuleError"]
+__all__ += ["check", "diff", "estimate", "explain", "resolve"]
 __version__ = _native.version()
 
 Name = str | os.PathLike[str]
@@ -23,7 +23,7 @@ Values = Mapping[str, Any] | None
 class Diagnostic:
     """One fault, with secrets masked. `rule` is None for bad input."""
 
-    severity: Literal["error", "warning"]
+    severity: Literal["error", "warning", "note"]
     rule: str | None
     message: str
     file: str | None
@@ -89,6 +89,32 @@ class JobShape:
     environment: dict[str, str]
 
 
+@dataclass(frozen=True)
+class Estimate:
+    """The fields of `roux estimate --format json`; None where a figure cannot be told. As text it is the table."""
+
+    recipe: str
+    parameters: int | None
+    active_parameters: int | None
+    trainable_parameters: int | None
+    flops_per_step: float | None
+    step_seconds: float | None
+    step_parts: dict[str, float]
+    tokens_per_s_per_gpu: float | None
+    peak_flops_share: float | None
+    gpu_hours: float | None
+    peak_bytes: int | None
+    gpu_bytes: int | None
+    verdict: Literal["fits", "tight", "too_large", "unknown"]
+    unchecked: list[str]
+    ranks: list[dict[str, Any]]
+    reason: str | None = None
+    text: str = field(default="", repr=False)
+
+    def __str__(self) -> str:
+        return self.text
+
+
 class Config:
     """A resolved recipe. It never changes, and threads may share it."""
 
@@ -131,6 +157,10 @@ class Config:
         """The config as Bridge's start-up leaves it."""
         return Config(self._native.effective())
 
+    def estimate(self) -> Estimate:
+        as_json, text = self._native.estimate()
+        return Estimate(**json.loads(as_json), text=text)
+
     def explain(self, key: str | None = None) -> dict[str, Any]:
         """What `roux explain --format json` gives."""
         explanation: dict[str, Any] = json.loads(self._native.explain(key))
@@ -149,6 +179,7 @@ class Diff:
         report = json.loads(native.render("json"))
         self.changes: list[dict[str, Any]] = report["changes"]
         self.params: list[dict[str, Any]] = report["params"]
+        self.estimate: dict[str, dict[str, Any]] = report["estimate"]
 
     def __bool__(self) -> bool:
         return self._native.differs()
@@ -222,6 +253,10 @@ class Catalog:
         skipped = {each["rule"]: each["needs"] for each in report["skipped"]}
         return Report(report["name"], report["ok"], _diagnostics(report["diagnostics"]), skipped, text)
 
+    def estimate(self, recipe: Name, **request: Any) -> Estimate:
+        """Runs no rules, so that it also tells of a recipe that is too large."""
+        return self.resolve(recipe, **request | {"check": False}).estimate()
+
     def explain(self, recipe: Name, key: str | None = None, **request: Any) -> dict[str, Any]:
         request["check"] = False
         return self.resolve(recipe, **request).explain(key)
@@ -246,6 +281,11 @@ def resolve(recipe: Name, *, roots: Iterable[Name] = (), **request: Any) -> Conf
 def check(recipe: Name, *, roots: Iterable[Name] = (), strict: bool = False, **request: Any) -> Report:
     """See `Catalog.check`."""
     return Catalog(roots, snapshot=False).check(recipe, strict=strict, **request)
+
+
+def estimate(recipe: Name, *, roots: Iterable[Name] = (), **request: Any) -> Estimate:
+    """See `Catalog.estimate`."""
+    return Catalog(roots, snapshot=False).estimate(recipe, **request)
 
 
 def explain(recipe: Name, key: str | None = None, *, roots: Iterable[Name] = (), **request: Any) -> dict[str, Any]:

@@ -39,6 +39,13 @@ void bind_config(py::module_& module) {
           WithoutGil())
       .def("effective", &Config::effective, WithoutGil())
       .def(
+          "estimate",
+          [](const Config& self) {
+            const Estimate estimate = self.estimate();
+            return std::pair(estimate.json(), estimate.text());
+          },
+          WithoutGil())
+      .def(
           "explain",
           [](const Config& self, const std::optional<std::string>& key) {
             return key ? self.explain(*key).json() : self.lineage().json();
