@@ -21,7 +21,8 @@ def read_all(folder):
 
 
 RULES = {name: rule for file in read_all("schema/rules") for name, rule in file["rules"].items()}
-WARNINGS = [name for name, rule in RULES.items() if rule.get("warning")]
+WARNINGS = [name for name, rule in RULES.items() if rule.get("warning") or rule.get("note")]
+MEMORY_RULES = {"fits_in_memory", "leaves_spare_memory"}
 ERRORS = [name for name in RULES if name not in WARNINGS]
 CASES = {name: case for file in read_all("tests/rules") for name, case in file.items()}
 
@@ -30,8 +31,13 @@ def sets(*assignments):
     return [f"--set={assignment}" for assignment in assignments]
 
 
-def errors(roux, recipe, *args):
-    done = roux.run("check", recipe, *args, "--format", "json", status=None)
+def waivers(but=None):
+    """Most edits change the memory too, which is beside the point of their case."""
+    return [f"--allow={rule}" for rule in MEMORY_RULES - {but}]
+
+
+def errors(roux, recipe, *args, about=None):
+    done = roux.run("check", recipe, *args, *waivers(about), "--format", "json", status=None)
     assert done.returncode in (0, 1), done.stderr
     (report,) = json.loads(done.stdout)["recipes"]
     found = [diagnostic for diagnostic in report["diagnostics"] if diagnostic["severity"] == "error"]
@@ -39,12 +45,12 @@ def errors(roux, recipe, *args):
     return found
 
 
-def broken(roux, recipe, *args):
-    return [error["rule"] for error in errors(roux, recipe, *args)]
+def broken(roux, recipe, *args, about=None):
+    return [error["rule"] for error in errors(roux, recipe, *args, about=about)]
 
 
 def effective(roux, recipe, *args):
-    config = roux.json("resolve", recipe, "--effective", *args)
+    config = roux.json("resolve", recipe, "--effective", *args, *waivers())
     return {
         f"{name}.{key}": value
         for name, section in config.items()
@@ -59,23 +65,23 @@ def test_every_rule_has_a_case():
 
 @pytest.mark.parametrize("rule", ERRORS)
 def test_case_breaks_its_rule_and_no_other(roux, rule):
-    assert broken(roux, CASES[rule]["recipe"], *CASES[rule]["args"]) == [rule]
+    assert broken(roux, CASES[rule]["recipe"], *CASES[rule]["args"], about=rule) == [rule]
 
 
 @pytest.mark.parametrize("rule", WARNINGS)
 def test_case_gives_its_warning_and_no_other(roux, rule):
-    (report,) = roux.json("check", CASES[rule]["recipe"], *CASES[rule]["args"], "--format", "json")["recipes"]
-    assert [(each["severity"], each["rule"]) for each in report["diagnostics"]] == [("warning", rule)]
+    request = *CASES[rule]["args"], *waivers(rule)
+    (report,) = roux.json("check", CASES[rule]["recipe"], *request, "--format", "json")["recipes"]
+    severity = "note" if RULES[rule].get("note") else "warning"
+    assert [(each["severity"], each["rule"]) for each in report["diagnostics"]] == [(severity, rule)]
 
 
 @pytest.mark.parametrize("rule", ERRORS)
 def test_suggestions_pass_the_rule(roux, rule):
     recipe, args = CASES[rule]["recipe"], CASES[rule]["args"]
-    (error,) = errors(roux, recipe, *args)
+    (error,) = errors(roux, recipe, *args, about=rule)
     for suggestion in error["suggestions"]:
-        # --gpus is the one option that cannot be given twice.
-        replaces = suggestion["argument"].startswith("--gpus") and args[0] == "--gpus"
-        assert rule not in broken(roux, recipe, *(args[2:] if replaces else args), suggestion["argument"]), suggestion
+        assert rule not in broken(roux, recipe, *args, suggestion["argument"], about=rule), suggestion
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,18 @@ TEST_CASE("C: a config outlives its catalogue, and gives typed values, reports a
          took(text, "rng.seed=8") && differs));
   CHECK(roux_config_check(config, true, nullptr, nullptr) == ROUX_OK);
 
+  roux_estimate* estimate = nullptr;
+  REQUIRE(roux_config_estimate(config, &estimate, nullptr) == ROUX_OK);
+  CHECK(roux_estimate_parameters(estimate) / 1'000'000'000 == 682);
+  CHECK(roux_estimate_verdict(estimate) ==
+        (roux_estimate_peak_bytes(estimate) < roux_estimate_gpu_bytes(estimate) / 100 * 85 ? ROUX_FITS : ROUX_TIGHT));
+  CHECK(roux_estimate_tokens_per_s_per_gpu(estimate) * roux_estimate_step_seconds(estimate) ==
+        doctest::Approx(8192 * 4096 / 512));
+  CHECK(roux_estimate_gpu_hours(estimate) > 0);
+  CHECK((roux_estimate_render(estimate, "json", &text, nullptr) == ROUX_OK && took(text, "\"ranks\"")));
+  roux_estimate_free(estimate);
+  CHECK(roux_estimate_verdict(nullptr) == ROUX_VERDICT_UNKNOWN);
+
   roux_shape* shape = nullptr;
   REQUIRE(roux_config_shape(config, &shape, nullptr) == ROUX_OK);
   roux_config_free(config);

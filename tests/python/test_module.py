@@ -98,3 +98,15 @@ def test_the_gil_is_released():
     sys.setswitchinterval(interval)
     other.join()
     assert ran_meanwhile
+
+
+def test_estimate_tells_of_a_recipe_that_resolve_refuses():
+    request = {"set": {"train.micro_batch_size": 16}}
+    with pytest.raises(roux.RuleError, match="fits_in_memory"):
+        roux.resolve(STOCK, **request)
+    estimate = roux.estimate(STOCK, **request)
+    assert estimate.verdict == "too_large"
+    assert estimate.peak_bytes == max(rank["peak_bytes"] for rank in estimate.ranks) > estimate.gpu_bytes
+    assert "too large" in str(estimate)
+    after = roux.diff(STOCK, roux.resolve(STOCK, check=False, **request)).estimate["after"]
+    assert after["peak_bytes"] == estimate.peak_bytes

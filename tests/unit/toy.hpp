@@ -7,8 +7,13 @@ namespace roux::testing {
 
 constexpr std::string_view toy_schema_text = R"toml(
 target = "toy.Container"
+stages = "split(outline, '|')"
+ranks = "lanes"
 
 [params]
+outline = { type = "text" }
+lanes = { type = "int" }
+chip_size = { type = "int", quiet = true, goes_with = "chip" }
 workers = { type = "int", scales = "run.batch", headline = true }
 chip = { type = "text", describes = true, headline = true }
 

@@ -47,7 +47,7 @@ const Command check_command = {"check", "Find what Bridge would refuse or silent
                                R"(  roux check --strict --root recipes
   roux check deepseek_v3_pretrain_256gpu_gb300_fp8mx --gpus 128
   roux check mine.toml --resume /ckpt/iter_0001000/run_config.yaml
-roux check run_config.yaml --param num_gpus=64 --param gpu=gb200)",
+  roux check run_config.yaml --param num_gpus=64 --param gpu=gb200)",
                                run};
 
 }  // namespace roux::cli
