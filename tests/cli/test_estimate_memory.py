@@ -215,11 +215,12 @@ def random_settings(seed):
     choose = random.Random(seed).choice
     model = choose([{}, EXPERTS, EXPERTS | MLA, EXPERTS | HYBRID])
     stages = choose([1, 2, 4])
+    chunks = choose([None, 2]) if stages > 1 and model != EXPERTS | HYBRID else None
     return model | choose([{}, FP8]) | choose([{}, BF16_GRADIENTS]) | {
         "model.tensor_model_parallel_size": choose([1, 2]),
         "model.sequence_parallel": True,
         "model.pipeline_model_parallel_size": stages,
-        "model.virtual_pipeline_model_parallel_size": choose([None, 2]) if stages > 1 and model != EXPERTS | HYBRID else None,
+        "model.virtual_pipeline_model_parallel_size": chunks,
         "model.expert_model_parallel_size": choose([1, 2]) if model else 1,
         "model.cross_entropy_loss_fusion": choose([False, True]),
         "model.cross_entropy_fusion_impl": choose(["native", "te"]),
