@@ -151,7 +151,9 @@ Value SchemaEvaluator::read(const Expr& name) {
   }
   if (name.op == Op::given) {
     const Entry* write = view_.resolved->winner(name.id);
-    return Value::boolean(write != nullptr && write->slot == name.id && view_.resolved->is_users(*write));
+    if (write == nullptr || write->slot != name.id || !view_.resolved->is_users(*write)) return Value::boolean(false);
+    const Document* file = view_.resolved->file_of(*write);
+    return Value::boolean(name.value.is_absent() || (file != nullptr && file->kind == FileKind::layer));
   }
   if (name.op == Op::written) return or_null(view_.resolved->values[name.id]);
   const Value value = view_.get(target);

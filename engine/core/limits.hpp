@@ -31,7 +31,7 @@ constexpr std::size_t schema_steps = 1'000;
 constexpr std::size_t layer_kinds = 64;
 constexpr std::size_t shares_of_cost = 1'000;
 constexpr std::size_t name_bytes = 128;
-constexpr std::size_t depth_with_terms = 200;  // each term counts as four levels
+constexpr std::size_t depth_with_terms = 300;  // each term counts as four levels
 constexpr std::size_t errors_shown = 50;
 
 }  // namespace roux::limits

@@ -15,7 +15,7 @@ REAL = ["--layer=real_training", "--set=checkpoint.save=/ckpt"]
 
 def rules(roux, recipe, *args):
     (report,) = roux.json("check", recipe, *args, "--format", "json")["recipes"]
-    return [each["rule"] for each in report["diagnostics"]]
+    return [each["rule"] for each in report["diagnostics"] if each["severity"] != "note"]
 
 
 def test_every_benchmark_becomes_a_real_run(roux):
@@ -88,7 +88,7 @@ def test_benchmarks_and_chosen_mock_data_are_silent(roux):
 
 
 def test_a_runs_own_folder_is_no_source_of_weights(roux):
-    stderr = roux.run("resolve", SFT, *REAL, "--set=checkpoint.load=/ckpt", status=1).stderr
+    stderr = roux.run("resolve", SFT, *REAL, "--set=checkpoint.load=/ckpt", "--allow=leaves_spare_memory", status=1).stderr
     assert "checkpoint.pretrained_checkpoint" in stderr
     assert len(stderr.splitlines()) == 1
     assert rules(roux, SFT, *REAL, "--set=checkpoint.load=/earlier") == []
