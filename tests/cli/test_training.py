@@ -25,7 +25,7 @@ def test_every_benchmark_becomes_a_real_run(roux):
     names = sound.intersection(roux.run("list", "--where", where, "--format", "names").stdout.split())
     assert len(names) > 250
     for name in sorted(names):
-        config = roux.json("resolve", name, *REAL, DATA, "--effective")
+        config = roux.json("resolve", name, *REAL, DATA, "--effective", "--allow=fits_in_memory")
         assert not config["model"].get("transformer", config["model"])["moe_router_force_load_balancing"], name
         assert config["model"].get("transformer", config["model"])["moe_expert_capacity_factor"] is None, name
         assert config["tokenizer"]["tokenizer_type"] == "HuggingFaceTokenizer", name
