@@ -17,6 +17,12 @@ constexpr std::uint32_t column_after(std::string_view option) { return static_ca
 
 bool starts_with_quote(std::string_view text) { return text.starts_with('"') || text.starts_with('\''); }
 
+/// False for most paths and names, which spares them a parse that fails: that costs as much as the whole resolve.
+bool may_start_toml_value(std::string_view text) {
+  if (text.empty() || is_letter(text[0])) return text == "true" || text == "false" || text == "inf" || text == "nan";
+  return text[0] != '/' && text[0] != '.' && text[0] != '$';
+}
+
 class RequestCompiler {
  public:
   RequestCompiler(const Plan* plan, Document& document, Diagnostics& errors)
@@ -131,7 +137,8 @@ class RequestCompiler {
     if (const Value scalar = loose_scalar(text); scalar.is_set() && takes_kind(type, scalar.kind()))
       return own(scalar, origin);
     const bool takes_text = type.has(Type::text | Type::object);
-    const auto parsed = takes_text && text != setting.text ? std::nullopt : parse_toml_value(text, origin, arena_);
+    const bool may_be_toml = (!takes_text || text == setting.text) && may_start_toml_value(text);
+    const auto parsed = may_be_toml ? parse_toml_value(text, origin, arena_) : std::nullopt;
     if (parsed && (!takes_text || parsed->value.is_text() || takes_kind(type, parsed->value.kind()))) return *parsed;
     const bool is_container = (text.starts_with('[') && type.has(Type::list)) ||
                               (text.starts_with('{') && type.has(Type::table | Type::object));

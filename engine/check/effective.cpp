@@ -1,6 +1,7 @@
 #include "check/effective.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "schema/types.hpp"
 
@@ -19,9 +20,9 @@ class Startup {
 
   void run() {
     for (const StartupStep& step : schema_.startup) {
-      results_.clear();
       const Result runs = step.when ? attempt(step, step.when) : Result{Value::boolean(true), {}};
       if (!runs.value.is_absent() && !truthy(runs.value)) continue;
+      results_.clear();
       for (const Assignment& assignment : step.assignments)
         results_.push_back(runs.value.is_absent() ? runs : attempt(step, assignment.formula, assignment.slot));
       for (std::size_t i = 0; i < results_.size(); ++i) assign(step, step.assignments[i], results_[i]);
@@ -37,11 +38,7 @@ class Startup {
   Result attempt(const StartupStep& step, Formula formula, Slot slot = no_slot) {
     try {
       const Value value = evaluator_.evaluate(formula);
-      const auto problem =
-          step.is_users && slot < schema_.config_end ? misfit(schema_, {.slot = slot}, value) : std::nullopt;
-      if (step.is_users && value.kind() >= Kind::text && reads_a_secret(formula))
-        throw FormulaError{"it reads a secret, which would then show under another name"};
-      if (problem) throw FormulaError{problem->message, problem->help};
+      if (step.is_users) vet(formula, slot, value);
       return {value, {}};
     } catch (const Unknown& why) {
       return {{}, why};
@@ -49,6 +46,14 @@ class Startup {
       out_.failures.push_back({&step, formula, error.message});
       return {};
     }
+  }
+
+  /// Throws FormulaError if a user's step may not give this value.
+  [[gnu::noinline]] void vet(Formula formula, Slot slot, Value value) {
+    const auto problem = slot < schema_.config_end ? misfit(schema_, {.slot = slot}, value) : std::nullopt;
+    if (value.kind() >= Kind::text && reads_a_secret(formula))
+      throw FormulaError{"it reads a secret, which would then show under another name"};
+    if (problem) throw FormulaError{problem->message, problem->help};
   }
 
   bool reads_a_secret(Formula formula) {
@@ -115,19 +120,41 @@ const StartupChange* Effective::overwrite_of(Slot slot) const {
 }
 
 SchemaEvaluator::SchemaEvaluator(View view, const Effective* effective, Workspace& workspace)
-    : Evaluator(workspace), schema_(view.schema()), view_(view), effective_(effective), terms_(schema_.terms.size()) {
-  read_directly_from(view.values.data());
+    : Evaluator(workspace),
+      schema_(view.schema()),
+      view_(view),
+      effective_(effective),
+      cache_((schema_.terms.size() + 1) * (sizeof(Value) + sizeof(std::uint32_t))),
+      terms_(absent_values(cache_, schema_.terms.size())),
+      known_(cache_.array<std::uint32_t>(terms_.size())) {
+  read_slots_from(view.values.data());
+  read_terms_from(terms_.data());
+}
+
+void SchemaEvaluator::forget_terms() {
+  for (const std::uint32_t index : known_.first(std::exchange(known_count_, 0))) terms_[index] = {};
+  places_ = nullptr;
+  if (reads_ == nullptr) return;
+  std::ranges::fill(is_traced_, false);
+  std::ranges::fill(traced_, Value());
 }
 
 void SchemaEvaluator::trace_into(std::vector<Target>& reads) {
-  reads_ = &reads;
-  read_directly_from(nullptr);
   forget_terms();
+  reads_ = &reads;
+  is_traced_ = cache_.array<bool>(schema_.keys.size());
+  traced_ = absent_values(cache_, schema_.keys.size());
+  for (const Target& read : reads) {
+    if (read.slot != no_slot) is_traced_[read.slot] = true;
+  }
+  read_slots_from(traced_.data());
 }
 
-Value SchemaEvaluator::read_term(std::uint32_t index) {
-  if (terms_[index].generation != generation_) terms_[index] = {evaluate(schema_.terms[index].formula), generation_};
-  return terms_[index].value;
+Value SchemaEvaluator::read_term(const Expr& name) {
+  if (name.extent != Extent::config) return read_varying_term(name);
+  const Value found = evaluate(schema_.terms[name.id].formula);
+  known_[known_count_++] = name.id;
+  return terms_[name.id] = found;
 }
 
 /// The saved run may have another schema, and lacks params if it is a YAML file. What it cannot tell is null.
@@ -140,14 +167,31 @@ Value SchemaEvaluator::read_saved(const Expr& name) {
   return slot == no_slot || saved.resolved->is_secret(slot) ? Value::null() : or_null(saved.values[slot]);
 }
 
+void SchemaEvaluator::trace(const Expr& name) {
+  const Target target = target_of(name);
+  const auto has_its_name = [&](const Target& seen) { return seen.slot == no_slot && seen.name == target.name; };
+  if (target.slot == no_slot ? std::ranges::none_of(*reads_, has_its_name)
+                             : !std::exchange(is_traced_[target.slot], true))
+    reads_->push_back(target);
+}
+
+Value SchemaEvaluator::read_absent(Slot slot) const {
+  if (effective_ == nullptr) return Value::null();
+  if (slot >= schema_.config_end && schema_.keys[slot].role == Key::Role::param && !schema_.keys[slot].is(Key::quiet))
+    throw Unknown{slot};
+  for (const auto& [unknown, why] : effective_->unknown) {
+    if (unknown == slot) throw Unknown{why.param};
+  }
+  return Value::null();
+}
+
 Value SchemaEvaluator::read(const Expr& name) {
   if (name.op == Op::saved || name.op == Op::saved_term) return read_saved(name);
-  if (name.op == Op::term) return name.extent == Extent::config ? read_term(name.id) : read_varying_term(name);
-  const Target target = target_of(name);
-  if (reads_ != nullptr && std::ranges::none_of(*reads_, [&](const Target& seen) {
-        return seen.slot == target.slot && seen.name == target.name;
-      })) {
-    reads_->push_back(target);
+  if (reads_ != nullptr) trace(name);
+  if (name.op == Op::slot) {
+    const Value found = view_.values[name.id].is_absent() ? read_absent(name.id) : view_.values[name.id];
+    if (reads_ != nullptr) traced_[name.id] = found;
+    return found;
   }
   if (name.op == Op::given) {
     const Entry* write = view_.resolved->winner(name.id);
@@ -155,14 +199,7 @@ Value SchemaEvaluator::read(const Expr& name) {
     const Document* file = view_.resolved->file_of(*write);
     return Value::boolean(name.value.is_absent() || (file != nullptr && file->kind == FileKind::layer));
   }
-  if (name.op == Op::written) return or_null(view_.resolved->values[name.id]);
-  const Value value = view_.get(target);
-  if (!value.is_absent() || name.op != Op::slot || effective_ == nullptr) return or_null(value);
-  if (schema_.keys[name.id].role == Key::Role::param && !schema_.keys[name.id].is(Key::quiet)) throw Unknown{name.id};
-  for (const auto& [slot, why] : effective_->unknown) {
-    if (slot == name.id) throw Unknown{why.param};
-  }
-  return Value::null();
+  return or_null(name.op == Op::written ? view_.resolved->values[name.id] : view_.get(target_of(name)));
 }
 
 Value try_formula(View view, Formula formula, Arena& arena) {

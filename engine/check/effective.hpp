@@ -55,39 +55,41 @@ class SchemaEvaluator : public Evaluator {
   SchemaEvaluator(View view, const Effective* effective, Workspace& workspace);
 
   /// Call after the values change.
-  void forget_terms() {
-    ++generation_;
-    places_ = nullptr;
-  }
-  /// Evaluates slowly from now on, and notes each key, variable and param that is read, once.
+  void forget_terms();
+  /// From now on, notes each key, variable and param that is read, once. If the caller empties `reads`, what it held is
+  /// noted again only after `forget_terms`.
   void trace_into(std::vector<Target>& reads);
 
  private:
   Value read(const Expr& name) override;
-  Value read_term(std::uint32_t index);
+  Value read_term(const Expr& name) override;
+  Value read_absent(Slot slot) const;
+  void trace(const Expr& name);
   Value read_saved(const Expr& name);
 
   // gather.cpp
   struct Places;
   Places& places();
-  Value gather(const Expr& expr, const Local* locals) override;
+  Value gather(const Expr& expr) override;
   Value read_varying_term(const Expr& name);
-  Value cost(const Expr& expr);
-  Value in_flight(const Expr& expr, const Local* locals);
+  Value cost(const Expr& expr) override;
+  Value in_flight(const Expr& expr);
   template <class Take>
-  void for_each_place(const Expr& expr, const Local* locals, Take take);
-
-  struct Cached {
-    Value value;
-    std::uint32_t generation = 0;
-  };
+  void for_each_place(const Expr& expr, Take take);
 
   const Schema& schema_;
   View view_;
   const Effective* effective_;
-  std::vector<Cached> terms_;
-  std::uint32_t generation_ = 1;
+  Arena cache_;
+  /// By term. Absent until it is needed, and for those that vary.
+  std::span<Value> terms_;
+  /// The terms that are not absent, so that forgetting them takes no longer than working them out.
+  std::span<std::uint32_t> known_;
+  std::size_t known_count_ = 0;
   std::vector<Target>* reads_ = nullptr;
+  /// By slot: whether a trace has noted it, and its value once that may be read directly.
+  std::span<bool> is_traced_;
+  std::span<Value> traced_;
   Places* places_ = nullptr;
   std::array<std::uint32_t, 4> place_{};  ///< By extent: where a gather is at.
 };

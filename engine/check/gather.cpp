@@ -5,6 +5,7 @@
 
 #include "check/effective.hpp"
 #include "check/pipeline.hpp"
+#include "formula/inline_operators.hpp"
 
 namespace roux {
 
@@ -56,17 +57,6 @@ std::int64_t count_in(const Pipeline& pipeline, Stages stages, std::uint32_t let
   return count;
 }
 
-Value number(Value value) {
-  if (!promote(value).is_number()) throw FormulaError{formatted("expected a number, not {}", describe(value.kind()))};
-  return promote(value);
-}
-
-std::int64_t whole_number(Value value) {
-  if (promote(value).kind() != Kind::integer)
-    throw FormulaError{formatted("expected an integer, not {}", describe(value.kind()))};
-  return promote(value).as_int();
-}
-
 }  // namespace
 
 SchemaEvaluator::Places& SchemaEvaluator::places() {
@@ -89,7 +79,7 @@ SchemaEvaluator::Places& SchemaEvaluator::places() {
   for (std::size_t extent = 0; extent < counts.size(); ++extent) {
     const std::size_t size = counts.at(extent) * shape.term_counts.at(extent);
     workspace().charge(size * sizeof(Value));
-    made.values.at(extent) = arena.array<Value>(size);
+    made.values.at(extent) = absent_values(arena, size);
   }
   places_ = arena.keep(made);
   return *places_;
@@ -107,27 +97,26 @@ Value SchemaEvaluator::cost(const Expr& expr) {
   const std::uint64_t kinds = places_->kinds[place_[index_of(Extent::layer)]];
   Value sum = Value::integer(0);
   for (const Expr& share : expr.arguments()) {
-    if ((kinds >> share.id & 1U) != 0)
-      sum = arithmetic(Op::add, sum, number(value(*share.first, nullptr)), workspace());
+    if ((kinds >> share.id & 1U) != 0) sum = calculate(Op::add, sum, number_of(value(*share.first)), workspace());
   }
   return sum;
 }
 
-Value SchemaEvaluator::in_flight(const Expr& expr, const Local* locals) {
+Value SchemaEvaluator::in_flight(const Expr& expr) {
   const Pipeline& pipeline = places_->pipeline;
   const std::uint32_t rank = place_[index_of(Extent::rank)];
   const auto kept = workspace().arena().array<double>(pipeline.stage_count() / pipeline.rank_count());
   Visit visit(place_);
   for (std::uint32_t i = 0; i < kept.size(); ++i) {
     visit.go_to(Extent::stage, pipeline.distinct_of(rank + i * pipeline.rank_count()), pipeline);
-    kept[i] = number(value(expr.first[0], locals)).as_float();
+    kept[i] = number_of(value(expr.first[0])).as_float();
   }
-  const auto argument = [&](std::size_t index) { return whole_number(value(expr.first[index], locals)); };
+  const auto argument = [&](std::size_t index) { return integer_of(value(expr.first[index])); };
   return Value::real(most_in_flight(kept, {rank, pipeline.rank_count(), argument(1), argument(2), argument(3)}));
 }
 
 template <class Take>
-void SchemaEvaluator::for_each_place(const Expr& expr, const Local* locals, Take take) {
+void SchemaEvaluator::for_each_place(const Expr& expr, Take take) {
   const Pipeline& pipeline = places_->pipeline;
   const Expr& argument = expr.first[0];
   const Stages stages =
@@ -136,7 +125,7 @@ void SchemaEvaluator::for_each_place(const Expr& expr, const Local* locals, Take
   Visit visit(place_);
   const auto take_at = [&](std::uint32_t index, std::int64_t times) {
     visit.go_to(argument.extent, index, pipeline);
-    take(value(argument, locals), times);
+    take(value(argument), times);
   };
   if (argument.extent == Extent::layer) {
     for (std::uint32_t letter = 0; letter < pipeline.letters().size(); ++letter) {
@@ -152,8 +141,7 @@ void SchemaEvaluator::for_each_place(const Expr& expr, const Local* locals, Take
   }
 }
 
-Value SchemaEvaluator::gather(const Expr& expr, const Local* locals) {
-  if (expr.op == Op::cost) return cost(expr);
+Value SchemaEvaluator::gather(const Expr& expr) {
   const Pipeline& pipeline = places().pipeline;
   // Gathers may nest, so each pays for the stages that it visits.
   const bool is_of_rank = expr.extent == Extent::holding || expr.extent == Extent::rank;
@@ -162,24 +150,24 @@ Value SchemaEvaluator::gather(const Expr& expr, const Local* locals) {
   workspace().charge((stages + pipeline.letters().size()) * sizeof(Value));
   Value result;
   switch (static_cast<Gather>(expr.id)) {
-    case Gather::in_flight: return in_flight(expr, locals);
+    case Gather::in_flight: return in_flight(expr);
     case Gather::each_stage:
     case Gather::each_rank: {
       std::vector<Value> items;
-      for_each_place(expr, locals, [&](Value item, std::int64_t /*once*/) { items.push_back(item); });
+      for_each_place(expr, [&](Value item, std::int64_t /*once*/) { items.push_back(item); });
       return workspace().list(items);
     }
     case Gather::stage_max:
     case Gather::rank_max:
     case Gather::model_max:
-      for_each_place(expr, locals, [&](Value item, std::int64_t /*times*/) {
-        if (result.is_absent() || number(item).as_float() > result.as_float()) result = number(item);
+      for_each_place(expr, [&](Value item, std::int64_t /*times*/) {
+        if (result.is_absent() || number_of(item).as_float() > result.as_float()) result = number_of(item);
       });
       break;
     default:
-      for_each_place(expr, locals, [&](Value item, std::int64_t times) {
-        const Value all = arithmetic(Op::multiply, number(item), Value::integer(times), workspace());
-        result = result.is_absent() ? all : arithmetic(Op::add, result, all, workspace());
+      for_each_place(expr, [&](Value item, std::int64_t times) {
+        const Value all = calculate(Op::multiply, number_of(item), Value::integer(times), workspace());
+        result = result.is_absent() ? all : calculate(Op::add, result, all, workspace());
       });
   }
   return result.is_absent() ? Value::integer(0) : result;

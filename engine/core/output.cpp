@@ -22,6 +22,22 @@ std::pair<unsigned, std::size_t> code_point_to_escape(std::string_view text) {
   return {0, 0};
 }
 
+/// How many bytes at the start need no second look: printable ASCII but for quotes and backslashes.
+std::size_t plain_prefix(std::string_view text) {
+  constexpr std::uint64_t ones = 0x0101010101010101U;
+  std::size_t size = 0;
+  for (std::uint64_t word = 0; size + sizeof word <= text.size(); size += sizeof word) {
+    std::memcpy(&word, text.data() + size, sizeof word);
+    // Each part sets the top bit of a byte that is too low, too high, a quote or a backslash.
+    const std::uint64_t special =
+        (word - ones * ' ') | (word + ones) | word | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+    if ((special & ones * 0x80) != 0) break;
+  }
+  while (size < text.size() && text[size] >= ' ' && text[size] <= '~' && text[size] != '"' && text[size] != '\\')
+    ++size;
+  return size;
+}
+
 bool only_word_characters_or(std::string_view text, std::string_view others) {
   return !text.empty() && std::ranges::all_of(text, [&](char c) {
     return is_word_character(c) || others.find(c) != std::string_view::npos;
@@ -44,7 +60,23 @@ void Output::real(double number) {
     return;
   }
   const double size = std::abs(number);
-  const bool fixed = size == 0 || (size >= 1e-4 && size < 1e16);
+  // Most floats are short decimals. One of at most 15 digits that reads back as the float is its shortest form.
+  constexpr std::int64_t million = 1'000'000;
+  if (size == 0 || (size >= 1e-4 && size < 1e9)) {
+    const std::int64_t millionths = std::llrint(size * million);
+    if (static_cast<double>(millionths) / million == size) {
+      if (std::signbit(number)) *this << '-';
+      integer(millionths / million);
+      *this << '.';
+      std::int64_t rest = millionths % million;
+      do {
+        *this << static_cast<char>('0' + rest * 10 / million);
+        rest = rest * 10 % million;
+      } while (rest != 0);
+      return;
+    }
+  }
+  const bool fixed = size >= 1e-4 && size < 1e16;
   std::array<char, 32> digits{};
   const auto format = fixed ? std::chars_format::fixed : std::chars_format::scientific;
   const std::string_view text(digits.data(), std::to_chars(digits.begin(), digits.end(), number, format).ptr);
@@ -55,10 +87,9 @@ void Output::real(double number) {
 void Output::quoted(std::string_view text) {
   *this << '"';
   while (true) {
-    const auto* special =
-        std::ranges::find_if(text, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; });
-    *this << std::string_view(text.begin(), special);
-    text = std::string_view(special, text.end());
+    const std::size_t plain = plain_prefix(text);
+    *this << text.substr(0, plain);
+    text.remove_prefix(plain);
     if (text.empty()) break;
     const auto [code, size] = code_point_to_escape(text);
     if (text[0] == '"' || text[0] == '\\') {

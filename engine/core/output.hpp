@@ -22,6 +22,15 @@ class Output {
   }
   void spaces(std::size_t count) { std::memset(claim(count), ' ', count); }
 
+  /// For a caller that writes at most `count` bytes itself, and then says where it stopped.
+  char* room_for(std::size_t count) {
+    if (count > text_.size() - used_) [[unlikely]] {
+      grow(count);
+    }
+    return text_.data() + used_;
+  }
+  void advance_to(const char* end) { used_ = static_cast<std::size_t>(end - text_.data()); }
+
   void integer(std::int64_t number);
   /// As Python's repr prints it.
   void real(double number);
@@ -37,11 +46,9 @@ class Output {
 
  private:
   char* claim(std::size_t count) {
-    if (count > text_.size() - used_) [[unlikely]] {
-      grow(count);
-    }
+    char* start = room_for(count);
     used_ += count;
-    return text_.data() + (used_ - count);
+    return start;
   }
   void grow(std::size_t count);
 

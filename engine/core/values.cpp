@@ -42,6 +42,14 @@ void Value::throw_wrong_kind(Kind wanted) const {
 Value Value::operator[](std::string_view key) const {
   if (!is_table()) return {};
   const auto members = as_table();
+  // Equality is settled by the sizes nearly always, so in a small table it beats a search by order.
+  constexpr std::size_t few = 16;
+  if (members.size() <= few) {
+    for (const Member& member : members) {
+      if (member.key == key) return member.value;
+    }
+    return {};
+  }
   const auto found = std::ranges::lower_bound(members, key, {}, &Member::key);
   return found != members.end() && found->key == key ? found->value : Value();
 }
@@ -72,7 +80,9 @@ std::weak_ordering compare(Value left, Value right) {
   }
 }
 
-bool operator==(Value left, Value right) { return compare(left, right) == 0; }
+bool operator==(Value left, Value right) {
+  return left.is_text() ? right.is_text() && left.as_text() == right.as_text() : compare(left, right) == 0;
+}
 
 bool identical(Value left, Value right) {
   if (left.kind() != right.kind()) return false;

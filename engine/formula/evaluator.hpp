@@ -14,38 +14,33 @@ class Evaluator {
   Evaluator& operator=(const Evaluator&) = delete;
   virtual ~Evaluator() = default;
 
-  Value evaluate(Formula formula) { return value(*formula.root, nullptr); }
-  bool test(Formula formula) { return truth(*formula.root, nullptr); }
+  Value evaluate(Formula formula) { return value(*formula.root); }
+  bool test(Formula formula) { return truth(*formula.root); }
 
  protected:
-  struct Local {
-    Value value;
-    const Local* outer = nullptr;
-  };
   /// Never gives an absent value.
   virtual Value read(const Expr& name) = 0;
-  /// For a gather or a cost, which only a schema's formulas have.
-  virtual Value gather(const Expr& /*expr*/, const Local* /*locals*/) { return Value::null(); }
-  /// Lets slots that are not absent be read without a call to `read`.
-  void read_directly_from(const Value* slots) { slots_ = slots; }
-  Workspace& workspace() { return workspace_; }
+  /// Only a schema's formulas have terms, gathers and costs.
+  virtual Value read_term(const Expr& name) { return read(name); }
+  virtual Value gather(const Expr& /*expr*/) { return Value::null(); }
+  virtual Value cost(const Expr& /*expr*/) { return Value::null(); }
 
-  Value value(const Expr& expr, const Local* locals) {
-    if (expr.op == Op::constant) return expr.value;
-    if (expr.op == Op::slot && slots_ != nullptr && !slots_[expr.id].is_absent()) return slots_[expr.id];
-    return compute(expr, locals);
-  }
+  /// Lets the slots, or the terms, that are not absent in these arrays be read without a call.
+  void read_slots_from(const Value* slots) { slots_ = slots; }
+  void read_terms_from(const Value* terms) { terms_ = terms; }
+  Workspace& workspace() { return workspace_; }
+  Value value(const Expr& expr);
 
  private:
-  bool truth(const Expr& expr, const Local* locals) { return truthy(value(expr, locals)); }
+  struct Walk;
+  struct Local;
 
-  Value compute(const Expr& expr, const Local* locals);
-  Value compute_collection(const Expr& expr, const Local* locals);
-  Value comprehension(const Expr& expr, const Local* locals);
-  bool chain(const Expr& expr, const Local* locals);
+  bool truth(const Expr& expr);
 
   Workspace& workspace_;
   const Value* slots_ = nullptr;
+  const Value* terms_ = nullptr;
+  const Local* locals_ = nullptr;  ///< The innermost comprehension's variable.
 };
 
 }  // namespace roux

@@ -5,13 +5,14 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "core/output.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
+#include "formula/inline_operators.hpp"
 #include "formula/layout.hpp"
-#include "formula/operators.hpp"
 
 namespace roux {
 namespace {
@@ -20,23 +21,15 @@ using Int = std::int64_t;
 using Arguments = std::span<const Value>;
 
 Value need(Kind kind, Value value) {
-  if (value.kind() != kind)
-    throw FormulaError{formatted("expected {}, not {}", describe(kind), describe(value.kind()))};
+  if (value.kind() != kind) refuse_kind(describe(kind), value);
   return value;
 }
 
-Int integer(Value value) { return need(Kind::integer, promote(value)).as_int(); }
 std::string_view text(Value value) { return need(Kind::text, value).as_text(); }
 Value count_of(std::size_t count) { return Value::integer(static_cast<Int>(count)); }
 
-Value number(Value value) {
-  if (!promote(value).is_number()) throw FormulaError{formatted("expected a number, not {}", describe(value.kind()))};
-  return promote(value);
-}
-
 Value whole(double number) {
-  if (std::isnan(number) || number < -0x1p63 || number >= 0x1p63)
-    throw FormulaError{"the result does not fit in 64 bits"};
+  if (std::isnan(number) || number < -0x1p63 || number >= 0x1p63) refuse_overflow();
   return Value::integer(static_cast<Int>(number));
 }
 
@@ -53,7 +46,7 @@ std::string bare_number(Value value) {
 
 Value to_int(Arguments given, Workspace& /*unused*/) {
   if (given[0].kind() == Kind::real) return whole(given[0].as_float());
-  if (!given[0].is_text()) return number(given[0]);
+  if (!given[0].is_text()) return number_of(given[0]);
   const std::string digits = bare_number(given[0]);
   Int result = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), result);
@@ -63,31 +56,31 @@ Value to_int(Arguments given, Workspace& /*unused*/) {
 }
 
 Value to_float(Arguments given, Workspace& /*unused*/) {
-  if (!given[0].is_text()) return Value::real(number(given[0]).as_float());
+  if (!given[0].is_text()) return Value::real(number_of(given[0]).as_float());
   const auto result = parse_float(bare_number(given[0]));
   if (!result) throw FormulaError{"the text is not a number"};
   return Value::real(*result);
 }
 
 Value absolute(Arguments given, Workspace& /*unused*/) {
-  const Value value = number(given[0]);
+  const Value value = number_of(given[0]);
   return std::signbit(value.as_float()) ? with_sign(Op::negate, value) : value;
 }
 
 Value square_root(Arguments given, Workspace& /*unused*/) {
-  const double value = number(given[0]).as_float();
+  const double value = number_of(given[0]).as_float();
   if (value < 0) throw FormulaError{"the number is negative"};
   return Value::real(std::sqrt(value));
 }
 
 Value power(Arguments given, Workspace& /*unused*/) {
-  const double result = std::pow(number(given[0]).as_float(), number(given[1]).as_float());
+  const double result = std::pow(number_of(given[0]).as_float(), number_of(given[1]).as_float());
   if (!std::isfinite(result)) throw FormulaError{"the result is no finite number"};
   return Value::real(result);
 }
 
 Value binary_logarithm(Arguments given, Workspace& /*unused*/) {
-  const double value = number(given[0]).as_float();
+  const double value = number_of(given[0]).as_float();
   if (value <= 0) throw FormulaError{"the number is not positive"};
   return Value::real(std::log2(value));
 }
@@ -97,7 +90,7 @@ Value member(Arguments given, Workspace& /*unused*/) {
 }
 
 Value length(Arguments given, Workspace& workspace) {
-  return count_of(given[0].is_text() ? count_code_points(given[0].as_text()) : items_of(given[0], workspace).size());
+  return count_of(given[0].is_text() ? length_of(given[0].as_text()) : items_of(given[0], workspace).size());
 }
 
 template <Op Better>
@@ -106,7 +99,7 @@ Value best(Arguments given, Workspace& workspace) {
   if (items.empty()) throw FormulaError{"the list is empty"};
   Value result = items[0];
   for (const Value item : items.subspan(1)) {
-    if (holds(Better, item, result, workspace)) result = item;
+    if (compares(Better, item, result, workspace)) result = item;
   }
   return result;
 }
@@ -114,20 +107,29 @@ Value best(Arguments given, Workspace& workspace) {
 template <Op Combine, Int Start>
 Value fold(Arguments given, Workspace& workspace) {
   Value result = Value::integer(Start);
-  for (const Value item : items_of(given[0], workspace)) result = arithmetic(Combine, result, number(item), workspace);
+  for (const Value item : items_of(given[0], workspace))
+    result = calculate(Combine, result, number_of(item), workspace);
   return result;
 }
 
 Value range(Arguments given, Workspace& workspace) {
-  const Int stop = integer(given[given.size() == 1 ? 0 : 1]);
-  const Int step = given.size() == 3 ? integer(given[2]) : 1;
+  const Int stop = integer_of(given[given.size() == 1 ? 0 : 1]);
+  const Int step = given.size() == 3 ? integer_of(given[2]) : 1;
   if (step == 0) throw FormulaError{"the step is zero"};
-  std::vector<Value> items;
-  for (Int next = given.size() == 1 ? 0 : integer(given[0]); step > 0 ? next < stop : next > stop;) {
-    items.push_back(Value::integer(next));
-    if (__builtin_add_overflow(next, step, &next) || items.size() * sizeof(Value) > limits::value_bytes) break;
-  }
-  return workspace.list(items);
+  const Int start = given.size() == 1 ? 0 : integer_of(given[0]);
+  if (step > 0 ? start >= stop : start <= stop) return Value::list({});
+  // Unsigned, since the distance may not fit in an Int.
+  const auto distance = [&](Int from, Int to) {
+    const std::uint64_t forward = static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from);
+    return step > 0 ? forward : 0 - forward;
+  };
+  const std::size_t count =
+      std::min<std::uint64_t>((distance(start, stop) - 1) / distance(0, step) + 1, limits::value_bytes);
+  workspace.reserve((count + 1) * sizeof(Value));
+  const auto items = absent_values(workspace.arena(), count);
+  items[0] = Value::integer(start);
+  for (std::size_t i = 1; i < count; ++i) items[i] = Value::integer(items[i - 1].as_int() + step);
+  return Value::list(items);
 }
 
 Value sorted(Arguments given, Workspace& workspace) {
@@ -140,38 +142,108 @@ Value sorted(Arguments given, Workspace& workspace) {
   return Value::list(items);
 }
 
-std::vector<std::string_view> pieces(Value whole_text, Value separator, Workspace& workspace) {
-  if (text(separator).empty()) throw FormulaError{"the text to look for is empty"};
-  charge_search(text(whole_text), text(separator), workspace);
-  auto parts = split(text(whole_text), text(separator));
-  workspace.charge(parts.size() * sizeof(Value));
-  return parts;
+/// A text, cut at a separator.
+class Pieces {
+ public:
+  Pieces(Value whole_text, Value separator, Workspace& workspace) : separator_(text(separator)) {
+    if (separator_.empty()) throw FormulaError{"the text to look for is empty"};
+    whole_ = text(whole_text);
+    charge_search(whole_, separator_, workspace);
+    for_each([&](std::string_view /*piece*/) { ++count_; });
+    workspace.charge(count_ * sizeof(Value));
+  }
+
+  std::size_t count() const { return count_; }
+  std::size_t bytes() const { return whole_.size() - (count_ - 1) * separator_.size(); }
+
+  template <class Visit>
+  void for_each(Visit visit) const {
+    std::string_view rest = whole_;
+    for (std::size_t at = find_in(rest); at != std::string_view::npos; at = find_in(rest)) {
+      visit(std::string_view(rest.data(), at));
+      rest.remove_prefix(at + separator_.size());
+    }
+    visit(rest);
+  }
+
+ private:
+  std::size_t find_in(std::string_view rest) const {
+    if (separator_.size() > 1) return rest.find(separator_);
+    // In a text of layers the next piece is often empty, and a call would cost more than the look.
+    return rest.starts_with(separator_[0]) ? 0 : rest.find(separator_[0]);
+  }
+
+  std::string_view separator_;
+  std::string_view whole_;
+  std::size_t count_ = 0;
+};
+
+/// Joins `count` texts of `bytes` in all, straight into the arena.
+class Joiner {
+ public:
+  Joiner(std::size_t count, std::size_t bytes, std::string_view separator, Workspace& workspace)
+      : separator_(separator) {
+    const std::size_t size = count == 0 ? 0 : bytes + (count - 1) * separator.size();
+    workspace.reserve(size);
+    whole_ = workspace.arena().array<char>(size);
+    next_ = whole_.data();
+  }
+
+  void add(std::string_view piece) {
+    if (!std::exchange(is_first_, false)) append(separator_);
+    append(piece);
+  }
+  Value finish() const { return Value::text({whole_.data(), whole_.size()}); }
+
+ private:
+  void append(std::string_view part) { next_ = std::copy(part.begin(), part.end(), next_); }
+
+  std::string_view separator_;
+  std::span<char> whole_;
+  char* next_ = nullptr;
+  bool is_first_ = true;
+};
+
+Value split_text(Value whole_text, Value separator, Workspace& workspace) {
+  const Pieces pieces(whole_text, separator, workspace);
+  workspace.reserve((pieces.count() + 1) * sizeof(Value) + pieces.bytes());
+  const auto items = absent_values(workspace.arena(), pieces.count());
+  Value* next = items.data();
+  pieces.for_each([&](std::string_view piece) { *next++ = Value::text(piece); });
+  return Value::list(items);
 }
 
-Value text_list(const std::vector<std::string_view>& parts, Workspace& workspace) {
-  std::vector<Value> items(parts.size());
-  std::ranges::transform(parts, items.begin(), Value::text);
-  return workspace.list(items);
-}
-
-Value joined(const std::vector<std::string_view>& parts, std::string_view separator, Workspace& workspace) {
-  workspace.reserve(parts.size() * separator.size());
-  return workspace.text(join(parts, separator));
+Value replace(Arguments given, Workspace& workspace) {
+  const std::string_view replacement = text(given[2]);
+  const Pieces pieces(given[0], given[1], workspace);
+  if (pieces.count() == 1) return given[0];
+  Joiner joiner(pieces.count(), pieces.bytes(), replacement, workspace);
+  pieces.for_each([&](std::string_view piece) { joiner.add(piece); });
+  return joiner.finish();
 }
 
 Value join_items(Arguments given, Workspace& workspace) {
-  std::vector<std::string_view> parts;
-  for (const Value item : items_of(given[0], workspace)) parts.push_back(text(item));
-  return joined(parts, text(given[1]), workspace);
+  const auto items = items_of(given[0], workspace);
+  std::size_t bytes = 0;
+  for (const Value item : items) bytes += text(item).size();
+  Joiner joiner(items.size(), bytes, text(given[1]), workspace);
+  for (const Value item : items) joiner.add(item.as_text());
+  return joiner.finish();
+}
+
+Value to_text(Arguments given, Workspace& workspace) {
+  if (given[0].is_text()) return given[0];
+  workspace.weigh(given[0]);
+  return workspace.text(python_text(given[0]));
 }
 
 Value count(Arguments given, Workspace& workspace) {
   if (given[0].is_text() && text(given[1]).size() == 1) {
     return Value::integer(std::ranges::count(given[0].as_text(), given[1].as_text()[0]));
   }
-  if (given[0].is_text()) return count_of(pieces(given[0], given[1], workspace).size() - 1);
+  if (given[0].is_text()) return count_of(Pieces(given[0], given[1], workspace).count() - 1);
   return Value::integer(std::ranges::count_if(items_of(given[0], workspace),
-                                              [&](Value item) { return holds(Op::equal, given[1], item, workspace); }));
+                                              [&](Value item) { return equal(given[1], item, workspace); }));
 }
 
 template <bool FromEnd>
@@ -179,21 +251,23 @@ Value find(Arguments given, Workspace& workspace) {
   const std::string_view whole_text = text(given[0]);
   charge_search(whole_text, text(given[1]), workspace);
   const std::size_t at = FromEnd ? whole_text.rfind(text(given[1])) : whole_text.find(text(given[1]));
-  return at == std::string_view::npos ? Value::integer(-1) : count_of(count_code_points(whole_text.substr(0, at)));
+  return at == std::string_view::npos ? Value::integer(-1) : count_of(length_of(whole_text.substr(0, at)));
 }
 
 template <Op Test>
 Value filter(Arguments given, Workspace& workspace) {
   const auto list = [](Value value) { return value.is_null() ? Value::list({}) : need(Kind::list, value); };
-  std::vector<Value> kept;
+  const auto kept = workspace.items(list(given[0]).as_list().size());
+  std::size_t count = 0;
   for (const Value item : list(given[0]).as_list()) {
-    if (holds(Test, item, list(given[1]), workspace)) kept.push_back(item);
+    if (compares(Test, item, list(given[1]), workspace)) kept[count++] = item;
   }
-  return workspace.list(kept);
+  return Value::list(kept.first(count));
 }
 
 Value type_name(Arguments given, Workspace& /*unused*/) {
-  constexpr std::array<std::string_view, 8> names = {"null", "null", "bool", "int", "float", "text", "list", "table"};
+  static constexpr std::array<std::string_view, 8> names = {"null",  "null", "bool", "int",
+                                                            "float", "text", "list", "table"};
   return Value::text(names.at(static_cast<std::size_t>(given[0].kind())));
 }
 
@@ -201,12 +275,12 @@ Value stages(Arguments given, Workspace& workspace) {
   // A short text may expand to the limit and then turn out malformed.
   workspace.charge(8 * limits::layout_items);
   const auto layout = expand_layout(given[0]);
-  return layout ? text_list(split(workspace.text(*layout).as_text(), "|"), workspace) : Value::null();
+  return layout ? split_text(workspace.text(*layout), Value::text("|"), workspace) : Value::null();
 }
 
 Value multiples_near(Arguments given, Workspace& workspace) {
-  const Int near = integer(given[0]);
-  const Int step = integer(given[1]);
+  const Int near = integer_of(given[0]);
+  const Int step = integer_of(given[1]);
   std::vector<Value> found;
   if (step > 0) {
     const Int below = std::max<Int>(near, 0) / step * step;
@@ -217,7 +291,7 @@ Value multiples_near(Arguments given, Workspace& workspace) {
 }
 
 Value divisors(Arguments given, Workspace& workspace) {
-  const Int whole_number = integer(given[0]);
+  const Int whole_number = integer_of(given[0]);
   std::vector<Value> found;
   for (Int small = 1; small <= whole_number / small; ++small) {
     workspace.charge(sizeof(Value));
@@ -247,7 +321,7 @@ constexpr auto functions = std::to_array<Function>({
     {"bool", 1, 1, [](Arguments a, Workspace&) { return Value::boolean(truthy(a[0])); }},
     {"ceil", 1, 1,
      [](Arguments a, Workspace&) {
-       return a[0].kind() == Kind::real ? whole(std::ceil(a[0].as_float())) : number(a[0]);
+       return a[0].kind() == Kind::real ? whole(std::ceil(a[0].as_float())) : number_of(a[0]);
      }},
     {"common", 2, 2, filter<Op::in>},
     {"count", 2, 2, count},
@@ -266,30 +340,51 @@ constexpr auto functions = std::to_array<Function>({
     {"pow", 2, 2, power},
     {"product", 1, 1, fold<Op::multiply, 1>},
     {"range", 1, 3, range},
-    {"replace", 3, 3, [](Arguments a, Workspace& w) { return joined(pieces(a[0], a[1], w), text(a[2]), w); }},
+    {"replace", 3, 3, replace},
     {"rfind", 2, 2, find<true>},
     {"round", 1, 1,
      [](Arguments a, Workspace&) {
-       return a[0].kind() == Kind::real ? whole(std::nearbyint(a[0].as_float())) : number(a[0]);
+       return a[0].kind() == Kind::real ? whole(std::nearbyint(a[0].as_float())) : number_of(a[0]);
      }},
     {"sorted", 1, 1, sorted},
-    {"split", 2, 2, [](Arguments a, Workspace& w) { return text_list(pieces(a[0], a[1], w), w); }},
+    {"split", 2, 2, [](Arguments a, Workspace& w) { return split_text(a[0], a[1], w); }},
     {"sqrt", 1, 1, square_root},
     {"stages", 1, 1, stages},
-    {"str", 1, 1, [](Arguments a, Workspace& w) { return a[0].is_text() ? a[0] : w.text(python_text(a[0])); }},
+    {"str", 1, 1, to_text},
     {"strip", 1, 1, [](Arguments a, Workspace&) { return Value::text(trim(text(a[0]))); }},
     {"sum", 1, 1, fold<Op::add, 0>},
     {"type", 1, 1, type_name},
     {"without", 2, 2, filter<Op::not_in>},
 });
 
-std::string python_repr(Value value) {
-  if (!value.is_text()) return python_text(value);
-  const std::string_view raw = value.as_text();
+std::string python_quoted(std::string_view raw) {
   const bool double_quotes = raw.find('\'') != std::string_view::npos && raw.find('"') == std::string_view::npos;
   const std::string body =
       printable(replace_all(replace_all(replace_all(raw, "\\", "\\\\"), "\t", "\\t"), "\r", "\\r"));
   return double_quotes ? '"' + body + '"' : '\'' + replace_all(body, "'", "\\'") + '\'';
+}
+
+/// What Python's `repr` gives.
+void write_python(Output& out, Value value) {
+  std::string_view separator;
+  switch (value.kind()) {
+    case Kind::boolean: out << (value.as_bool() ? "True" : "False"); break;
+    case Kind::integer: out.integer(value.as_int()); break;
+    case Kind::real: out.real(value.as_float()); break;
+    case Kind::text: out << python_quoted(value.as_text()); break;
+    case Kind::list:
+      out << '[';
+      for (const Value item : value.as_list()) write_python(out << std::exchange(separator, ", "), item);
+      out << ']';
+      break;
+    case Kind::table:
+      out << '{';
+      for (const auto& [key, item] : value.as_table())
+        write_python(out << std::exchange(separator, ", ") << python_quoted(key) << ": ", item);
+      out << '}';
+      break;
+    default: out << "None";
+  }
 }
 
 }  // namespace
@@ -308,7 +403,7 @@ std::uint32_t find_function(std::string_view name, std::size_t argument_count) {
 }
 
 Value call_function(std::uint32_t function, std::span<const Value> arguments, Workspace& workspace) {
-  for (const Value argument : arguments) workspace.weigh(argument);
+  for (const Value argument : arguments) workspace.skim(argument);
   try {
     return functions.at(function).call(arguments, workspace);
   } catch (FormulaError& error) {
@@ -318,21 +413,10 @@ Value call_function(std::uint32_t function, std::span<const Value> arguments, Wo
 }
 
 std::string python_text(Value value) {
-  std::vector<std::string> parts;
-  switch (value.kind()) {
-    case Kind::boolean: return value.as_bool() ? "True" : "False";
-    case Kind::integer: return std::to_string(value.as_int());
-    case Kind::real: return float_text(value.as_float());
-    case Kind::text: return std::string(value.as_text());
-    case Kind::list:
-      for (const Value item : value.as_list()) parts.push_back(python_repr(item));
-      return '[' + join(parts, ", ") + ']';
-    case Kind::table:
-      for (const auto& [key, item] : value.as_table())
-        parts.push_back(python_repr(Value::text(key)) + ": " + python_repr(item));
-      return '{' + join(parts, ", ") + '}';
-    default: return "None";
-  }
+  if (value.is_text()) return std::string(value.as_text());
+  Output out;
+  write_python(out, value);
+  return out.take();
 }
 
 }  // namespace roux

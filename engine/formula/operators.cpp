@@ -4,10 +4,12 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "core/text.hpp"
 #include "core/values.hpp"
+#include "formula/inline_operators.hpp"
 
 namespace roux {
 namespace {
@@ -21,13 +23,95 @@ using Int = std::int64_t;
   throw FormulaError{formatted("`{}` does not take {} and {}", symbol, describe(left.kind()), describe(right.kind()))};
 }
 
-[[noreturn]] void refuse_overflow() { throw FormulaError{"the result does not fit in 64 bits"}; }
+bool is_sequence(Value value) { return value.is_text() || value.is_list(); }
 
-/// Rounds once, as Python does, also where the operands are too large for a float.
+/// `first` `times` over, then `last`.
+template <class Part>
+auto repeat(Part first, std::size_t times, Part last, Arena& arena) {
+  const std::size_t repeated = first.size() * times;
+  const auto whole = arena.array<typename Part::value_type>(repeated + last.size());
+  if (times > 0) std::ranges::copy(first, whole.begin());
+  for (std::size_t done = first.size(); done < repeated; done *= 2)
+    std::copy_n(whole.begin(), std::min(done, repeated - done), whole.subspan(done).begin());
+  std::ranges::copy(last, whole.subspan(repeated).begin());
+  return whole;
+}
+
+/// `first` `times` over, then `last` if it is there.
+Value concatenate(Value first, Int times, Value last, Workspace& workspace) {
+  // Formulas build lists and texts from optional parts, most of which are empty.
+  if (times == 1 && !truthy(last)) return first;
+  if (times == 1 && !truthy(first)) return last;
+  const std::size_t weight = workspace.weigh(first) - sizeof(Value);
+  const std::size_t count =
+      weight == 0 ? 0 : static_cast<std::size_t>(std::clamp<Int>(times, 0, limits::value_bytes + 1));
+  workspace.reserve(weight * count + workspace.weigh(last));
+  Arena& arena = workspace.arena();
+  if (first.is_list())
+    return Value::list(repeat(first.as_list(), count, last.is_list() ? last.as_list() : std::span<Value>(), arena));
+  const auto text = repeat(first.as_text(), count, last.is_text() ? last.as_text() : "", arena);
+  return Value::text({text.data(), text.size()});
+}
+
+std::partial_ordering order(Op op, Value left, Value right, Workspace& workspace) {
+  if (promote(left).is_number() && promote(right).is_number()) return compare_numbers(promote(left), promote(right));
+  workspace.skim(right);
+  if (left.is_text() && right.is_text()) return left.as_text() <=> right.as_text();
+  if (!left.is_list() || !right.is_list()) refuse_operands(op, left, right);
+  const auto a = left.as_list();
+  const auto b = right.as_list();
+  const auto [in_a, in_b] = std::ranges::mismatch(a, b, [&](Value x, Value y) { return equal(x, y, workspace); });
+  return in_a == a.end() || in_b == b.end() ? a.size() <=> b.size() : order(op, *in_a, *in_b, workspace);
+}
+
+bool is_ascii(std::string_view text) {
+  std::uint64_t seen = 0;
+  for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    seen |= word;
+  }
+  for (const char byte : text) seen |= static_cast<unsigned char>(byte);
+  return (seen & 0x8080808080808080U) == 0;
+}
+
+Int length_for_indexing(Value owner, Workspace& workspace) {
+  if (owner.is_list()) return std::ssize(owner.as_list());
+  if (!owner.is_text()) throw FormulaError{formatted("cannot take items of {}", describe(owner.kind()))};
+  workspace.skim(owner);
+  return static_cast<Int>(length_of(owner.as_text()));
+}
+
+Int index_from_start(Value index, Int length) {
+  if (promote(index).kind() != Kind::integer) {
+    throw FormulaError{formatted("an index must be an integer, not {}", describe(index.kind()))};
+  }
+  const Int number = promote(index).as_int();
+  return number < 0 ? number + length : number;
+}
+
+Value part_of(Value owner, Int length, Int from, Int to) {
+  const auto start = static_cast<std::size_t>(from);
+  const auto size = static_cast<std::size_t>(std::max<Int>(to - from, 0));
+  if (owner.is_list()) return Value::list(owner.as_list().subspan(start, size));
+  if (length == std::ssize(owner.as_text())) return Value::text(owner.as_text().substr(start, size));
+  const std::string_view rest = owner.as_text().substr(offset_of_code_point(owner.as_text(), start));
+  return Value::text(rest.substr(0, offset_of_code_point(rest, size)));
+}
+
+}  // namespace
+
+void refuse_overflow() { throw FormulaError{"the result does not fit in 64 bits"}; }
+void refuse_division() { throw FormulaError{"division by zero"}; }
+void refuse_kind(std::string_view wanted, Value value) {
+  throw FormulaError{formatted("expected {}, not {}", wanted, describe(value.kind()))};
+}
+
 double true_quotient(Int left, Int right) {
   const auto magnitude = [](Int n) {
     return n < 0 ? 0 - static_cast<std::uint64_t>(n) : static_cast<std::uint64_t>(n);
   };
+  if ((magnitude(left) | magnitude(right)) >> unsigned{std::numeric_limits<double>::digits} == 0)
+    return static_cast<double>(left) / static_cast<double>(right);
   __extension__ using Wide = unsigned __int128;
   const int shift = 63 + std::countl_zero(magnitude(left));
   const Wide scaled = Wide{magnitude(left)} << static_cast<unsigned>(shift);
@@ -36,33 +120,7 @@ double true_quotient(Int left, Int right) {
   return (left < 0) != (right < 0) ? -size : size;
 }
 
-Value integer_arithmetic(Op op, Int left, Int right) {
-  Int result = 0;
-  bool overflow = false;
-  if (op == Op::add) {
-    overflow = __builtin_add_overflow(left, right, &result);
-  } else if (op == Op::subtract) {
-    overflow = __builtin_sub_overflow(left, right, &result);
-  } else if (op == Op::multiply) {
-    overflow = __builtin_mul_overflow(left, right, &result);
-  } else if (op == Op::divide) {
-    return Value::real(true_quotient(left, right));
-  } else if (right == -1) {
-    overflow = op == Op::floor_divide && __builtin_sub_overflow(0, left, &result);
-  } else {
-    const Int remainder = left % right;
-    const Int round_down = remainder != 0 && (remainder < 0) != (right < 0) ? 1 : 0;
-    result = op == Op::modulo ? remainder + round_down * right : left / right - round_down;
-  }
-  if (overflow) refuse_overflow();
-  return Value::integer(result);
-}
-
-double float_arithmetic(Op op, double left, double right) {
-  if (op == Op::add) return left + right;
-  if (op == Op::subtract) return left - right;
-  if (op == Op::multiply) return left * right;
-  if (op == Op::divide) return left / right;
+double floored(Op op, double left, double right) {
   const double remainder = std::fmod(left, right);
   const bool round_down = remainder != 0 && (remainder < 0) != (right < 0);
   if (op == Op::modulo) {
@@ -75,93 +133,44 @@ double float_arithmetic(Op op, double left, double right) {
   return std::floor(quotient) + (quotient - std::floor(quotient) > 0.5 ? 1 : 0);
 }
 
-bool is_sequence(Value value) { return value.is_text() || value.is_list(); }
-
-/// `first` `times` over, then `last` if it is there.
-Value concatenate(Value first, Int times, Value last, Workspace& workspace) {
-  // Formulas build lists from optional parts, most of which are empty.
-  if (times == 1 && first.is_list() && last.is_list() && (first.as_list().empty() || last.as_list().empty()))
-    return first.as_list().empty() ? last : first;
-  const std::size_t weight = workspace.weigh(first) - sizeof(Value);
-  const std::size_t count =
-      weight == 0 ? 0 : static_cast<std::size_t>(std::clamp<Int>(times, 0, limits::value_bytes + 1));
-  workspace.reserve(weight * count + workspace.weigh(last));
-  const auto build = [&](auto part, auto tail) {
-    const auto whole = workspace.arena().array<typename decltype(part)::value_type>(part.size() * count + tail.size());
-    auto out = whole.begin();
-    for (std::size_t i = 0; i < count; ++i) out = std::ranges::copy(part, out).out;
-    std::ranges::copy(tail, out);
-    return whole;
-  };
-  if (first.is_list())
-    return Value::list(build(first.as_list(), last.is_absent() ? std::span<const Value>() : last.as_list()));
-  const auto text = build(first.as_text(), last.is_absent() ? "" : last.as_text());
-  return Value::text({text.data(), text.size()});
-}
-
-bool equal(Value left, Value right) {
-  if (left.is_text()) return right.is_text() && left.as_text() == right.as_text();
+bool equal_in_depth(Value left, Value right, Workspace& workspace) {
   left = promote(left);
   right = promote(right);
   if (left.is_number() && right.is_number()) return compare_numbers(left, right) == 0;
   if (left.kind() != right.kind()) return false;
-  if (left.is_list()) return std::ranges::equal(left.as_list(), right.as_list(), equal);
-  return !left.is_table() ||
-         std::ranges::equal(left.as_table(), right.as_table(),
-                            [](const Member& a, const Member& b) { return a.key == b.key && equal(a.value, b.value); });
+  if (left.is_list()) {
+    workspace.skim(right);
+    return std::ranges::equal(left.as_list(), right.as_list(),
+                              [&](Value a, Value b) { return equal(a, b, workspace); });
+  }
+  return std::ranges::equal(left.as_table(), right.as_table(), [&](const Member& a, const Member& b) {
+    workspace.charge(sizeof(Value) + b.key.size());
+    return a.key == b.key && equal(a.value, b.value, workspace);
+  });
 }
 
-std::partial_ordering order(Op op, Value left, Value right) {
-  if (promote(left).is_number() && promote(right).is_number()) return compare_numbers(promote(left), promote(right));
-  if (left.is_text() && right.is_text()) return left.as_text() <=> right.as_text();
-  if (!left.is_list() || !right.is_list()) refuse_operands(op, left, right);
-  const auto a = left.as_list();
-  const auto b = right.as_list();
-  const auto [in_a, in_b] = std::ranges::mismatch(a, b, equal);
-  return in_a == a.end() || in_b == b.end() ? a.size() <=> b.size() : order(op, *in_a, *in_b);
+bool is_ordered(Op op, Value left, Value right, Workspace& workspace) {
+  const std::partial_ordering found = order(op, left, right, workspace);
+  return found != std::partial_ordering::unordered &&
+         relates(op, static_cast<int>(found > 0), static_cast<int>(found < 0));
 }
 
 bool contains(Op op, Value item, Value whole, Workspace& workspace) {
-  if (whole.is_list()) return std::ranges::any_of(whole.as_list(), [&](Value each) { return equal(item, each); });
+  if (whole.is_list()) {
+    workspace.skim(whole);
+    return std::ranges::any_of(whole.as_list(), [&](Value each) { return equal(item, each, workspace); });
+  }
+  workspace.skim(item);
   if (whole.is_table() && item.kind() < Kind::list) return item.is_text() && !whole[item.as_text()].is_absent();
   if (!whole.is_text() || !item.is_text()) refuse_operands(op, item, whole);
   charge_search(whole.as_text(), item.as_text(), workspace);
   return whole.as_text().find(item.as_text()) != std::string_view::npos;
 }
 
-Int length_for_indexing(Value owner, Workspace& workspace) {
-  if (owner.is_list()) return std::ssize(owner.as_list());
-  if (!owner.is_text()) throw FormulaError{formatted("cannot take items of {}", describe(owner.kind()))};
-  workspace.weigh(owner);
-  return static_cast<Int>(count_code_points(owner.as_text()));
-}
-
-Int index_from_start(Value index, Int length) {
-  if (promote(index).kind() != Kind::integer) {
-    throw FormulaError{formatted("an index must be an integer, not {}", describe(index.kind()))};
-  }
-  const Int number = promote(index).as_int();
-  return number < 0 ? number + length : number;
-}
-
-Value part_of(Value owner, Int from, Int to) {
-  const auto start = static_cast<std::size_t>(from);
-  const auto size = static_cast<std::size_t>(std::max<Int>(to - from, 0));
-  if (owner.is_list()) return Value::list(owner.as_list().subspan(start, size));
-  const std::string_view rest = owner.as_text().substr(offset_of_code_point(owner.as_text(), start));
-  return Value::text(rest.substr(0, offset_of_code_point(rest, size)));
-}
-
-}  // namespace
-
 Value arithmetic(Op op, Value left, Value right, Workspace& workspace) {
   const Value a = promote(left);
   const Value b = promote(right);
-  if (a.is_number() && b.is_number()) {
-    if (op >= Op::divide && !truthy(b)) throw FormulaError{"division by zero"};
-    if (a.kind() == Kind::integer && b.kind() == Kind::integer) return integer_arithmetic(op, a.as_int(), b.as_int());
-    return Value::real(float_arithmetic(op, a.as_float(), b.as_float()));
-  }
+  if (a.is_number() && b.is_number()) return number_arithmetic(op, a, b);
   if (op == Op::add && is_sequence(a) && a.kind() == b.kind()) return concatenate(a, 1, b, workspace);
   if (op == Op::multiply && is_sequence(a) && b.kind() == Kind::integer)
     return concatenate(a, b.as_int(), {}, workspace);
@@ -178,22 +187,11 @@ Value with_sign(Op op, Value value) {
                                     : integer_arithmetic(Op::subtract, 0, value.as_int());
 }
 
-bool holds(Op op, Value left, Value right, Workspace& workspace) {
-  // No comparison walks more than its right side.
-  workspace.weigh(right);
-  switch (op) {
-    case Op::equal: return equal(left, right);
-    case Op::not_equal: return !equal(left, right);
-    case Op::less: return order(op, left, right) < 0;
-    case Op::less_equal: return order(op, left, right) <= 0;
-    case Op::greater: return order(op, left, right) > 0;
-    case Op::greater_equal: return order(op, left, right) >= 0;
-    default: return contains(op, left, right, workspace) == (op == Op::in);
-  }
-}
+bool holds(Op op, Value left, Value right, Workspace& workspace) { return compares(op, left, right, workspace); }
 
 Value item_at(Value owner, Value index, Workspace& workspace) {
   if (owner.is_table() && index.is_text()) {
+    workspace.skim(index);
     const Value member = owner[index.as_text()];
     if (member.is_absent()) throw FormulaError{"the table has no such key"};
     return member;
@@ -202,7 +200,7 @@ Value item_at(Value owner, Value index, Workspace& workspace) {
   const Int at = index_from_start(index, length);
   if (at < 0 || at >= length)
     throw FormulaError{formatted("index {} is outside a length of {}", promote(index).as_int(), length)};
-  return owner.is_list() ? owner.as_list()[static_cast<std::size_t>(at)] : part_of(owner, at, at + 1);
+  return owner.is_list() ? owner.as_list()[static_cast<std::size_t>(at)] : part_of(owner, length, at, at + 1);
 }
 
 Value slice_of(Value owner, Value from, Value to, Workspace& workspace) {
@@ -210,17 +208,17 @@ Value slice_of(Value owner, Value from, Value to, Workspace& workspace) {
   const auto bound = [&](Value index, Int open) {
     return index.is_null() ? open : std::clamp<Int>(index_from_start(index, length), 0, length);
   };
-  return part_of(owner, bound(from, 0), bound(to, length));
+  return part_of(owner, length, bound(from, 0), bound(to, length));
 }
 
 std::span<const Value> items_of(Value value, Workspace& workspace) {
-  workspace.weigh(value);
+  workspace.skim(value);
   if (value.is_list()) return value.as_list();
   if (!value.is_text() && !value.is_table())
     throw FormulaError{formatted("expected a list, not {}", describe(value.kind()))};
-  const std::size_t count = value.is_text() ? count_code_points(value.as_text()) : value.as_table().size();
+  const std::size_t count = value.is_text() ? length_of(value.as_text()) : value.as_table().size();
   workspace.reserve(count * sizeof(Value));
-  const auto items = workspace.arena().array<Value>(count);
+  const auto items = absent_values(workspace.arena(), count);
   if (value.is_table()) {
     std::ranges::transform(value.as_table(), items.begin(),
                            [](const Member& member) { return Value::text(member.key); });
@@ -233,6 +231,8 @@ std::span<const Value> items_of(Value value, Workspace& workspace) {
   }
   return items;
 }
+
+std::size_t length_of(std::string_view text) { return is_ascii(text) ? text.size() : count_code_points(text); }
 
 void charge_search(std::string_view text, std::string_view part, Workspace& workspace) {
   workspace.charge(text.size() * (1 + part.size() / 32));

@@ -8,16 +8,13 @@
 // Python's operators. Each throws FormulaError where Python would raise.
 namespace roux {
 
-inline bool truthy(Value value) {
-  switch (value.kind()) {
-    case Kind::boolean: return value.as_bool();
-    case Kind::integer: return value.as_int() != 0;
-    case Kind::real: return value.as_float() != 0;
-    case Kind::text: return !value.as_text().empty();
-    case Kind::list: return !value.as_list().empty();
-    case Kind::table: return !value.as_table().empty();
-    default: return false;
-  }
+[[gnu::always_inline]] inline bool truthy(Value value) {
+  // The commonest first: a switch would be a jump that is hard to predict.
+  if (value.kind() == Kind::boolean) return value.as_bool();
+  if (!value.is_set()) return false;
+  if (value.is_number()) return value.kind() == Kind::integer ? value.as_int() != 0 : value.as_float() != 0;
+  if (value.is_text()) return !value.as_text().empty();
+  return value.is_list() ? !value.as_list().empty() : !value.as_table().empty();
 }
 
 /// Python counts a boolean as the integer 0 or 1.
@@ -35,6 +32,8 @@ Value item_at(Value owner, Value index, Workspace& workspace);
 Value slice_of(Value owner, Value from, Value to, Workspace& workspace);
 /// What a `for` goes through: a list's items, a text's characters, a table's keys.
 std::span<const Value> items_of(Value value, Workspace& workspace);
+/// As `count_code_points`, and quick for ASCII.
+std::size_t length_of(std::string_view text);
 /// Pays for looking for `part` in `text`.
 void charge_search(std::string_view text, std::string_view part, Workspace& workspace);
 

@@ -56,6 +56,13 @@ Expr make_node(Op op, std::span<const Expr> arguments, Arena& arena) {
           .first = arena.copy(arguments).data()};
 }
 
+/// A comprehension has its own count as its `id`: each round is charged by it.
+std::uint32_t count_nodes(const Expr& expr) {
+  std::uint32_t count = 1;
+  for (const Expr& argument : expr.arguments()) count += count_nodes(argument);
+  return count;
+}
+
 class Parser {
  public:
   Parser(std::string_view text, const Binder& bind, Arena& arena) : bind_(bind), arena_(arena) {
@@ -205,7 +212,9 @@ class Parser {
     if (accept("if")) parts.push_back(expression(disjunction));
     locals_.pop_back();
     expect(closer);
-    return make_node(Op::comprehension, parts, arena_);
+    Expr made = make_node(Op::comprehension, parts, arena_);
+    made.id = count_nodes(made);
+    return made;
   }
 
   Expr call() {

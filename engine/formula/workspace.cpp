@@ -1,7 +1,8 @@
 #include "formula/workspace.hpp"
 
-#include "core/format.hpp"
+#include <cstring>
 
+#include "core/format.hpp"
 #include "core/values.hpp"
 #include "formula/formula.hpp"
 
@@ -40,6 +41,13 @@ void add_weight(Value value, std::size_t depth, std::size_t& total) {
 
 }  // namespace
 
+std::span<Value> absent_values(Arena& arena, std::size_t count) {
+  static_assert(Kind::absent == Kind{0} && std::is_trivially_copyable_v<Value>);
+  if (count == 0) return {};
+  void* room = arena.allocate(count * sizeof(Value), alignof(Value));
+  return {static_cast<Value*>(std::memset(room, 0, count * sizeof(Value))), count};
+}
+
 void Workspace::refuse_work() {
   left_ = 0;
   throw FormulaError{formatted("the formulas build and compare more than the limit of {} MiB in all",
@@ -71,6 +79,11 @@ Value Workspace::text(std::string_view text) {
 Value Workspace::list(std::span<const Value> items) {
   weigh(Value::list(items));
   return make_list(arena_, items);
+}
+
+Value Workspace::keep_list(std::span<const Value> items) {
+  weigh(Value::list(items));
+  return Value::list(items);
 }
 
 }  // namespace roux

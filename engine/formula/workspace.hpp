@@ -8,6 +8,9 @@
 
 namespace roux {
 
+/// As `Arena::array`, in a fraction of the time.
+std::span<Value> absent_values(Arena& arena, std::size_t count);
+
 /// Where formulas put what they compute, and the budget that keeps them from running away.
 /// Past a limit, each member throws FormulaError.
 class Workspace {
@@ -24,10 +27,21 @@ class Workspace {
   void reserve(std::size_t bytes);
   /// Charges for walking the value, and gives its size with shared parts counted each time.
   std::size_t weigh(Value value) { return value.kind() < Kind::text ? 0 : weigh_parts(value); }
+  /// Charges for going over a text's bytes or a list's items, but not into the items.
+  void skim(Value value) {
+    if (value.is_text()) charge(value.as_text().size());
+    if (value.is_list()) charge(value.as_list().size_bytes());
+  }
   bool exhausted() const { return left_ == 0; }
 
   Value text(std::string_view text);
   Value list(std::span<const Value> items);
+  /// Room in the arena for a list that is built in place. `keep_list` then makes it a value.
+  std::span<Value> items(std::size_t count) {
+    charge(count * sizeof(Value));
+    return absent_values(arena_, count);
+  }
+  Value keep_list(std::span<const Value> items);
 
  private:
   [[noreturn]] void refuse_work();

@@ -23,13 +23,19 @@ Value Draft::current_kind() const {
   return form_ == Form::fields ? Value::table(nullptr, 0) : Value::list({});
 }
 
+void Draft::reset(Value value) {
+  if (form_ != Form::whole) *this = Draft();
+  value_ = value;
+}
+
 void Draft::open(Form form, Workspace& workspace) {
   if (form_ == form) return;
   const Value value = finish(workspace);
-  *this = Draft();
+  reset({});
   form_ = form;
   if (value.is_table()) {
-    for (const Member& member : value.as_table()) fields_.emplace(member.key, std::make_unique<Draft>(member.value));
+    for (const Member& member : value.as_table())
+      fields_.emplace_hint(fields_.end(), member.key, std::make_unique<Draft>(member.value));
   } else if (value.is_list() && form == Form::sources) {
     for (const auto& [path, weight] : sources_in(value)) add_item(path, weight);
   } else if (value.is_list()) {
@@ -55,8 +61,7 @@ void Draft::apply(Edit& edit, Path path, Workspace& workspace) {
   if (!path.empty()) return apply_inside(edit, path, workspace);
   const Value kind = current_kind();
   if (edit.action != Action::append && edit.action != Action::remove) {
-    if (edit.action != Action::merge || !kind.is_table())
-      *this = Draft(edit.action == Action::unset ? Value() : edit.given);
+    if (edit.action != Action::merge || !kind.is_table()) reset(edit.action == Action::unset ? Value() : edit.given);
   } else if (kind.is_set() && !kind.is_list()) {
     throw FormulaError{formatted("it is {}, not a list", describe(kind.kind())), "replace it under [overrides]"};
   } else if (edit.action == Action::remove && !kind.is_set()) {
@@ -82,17 +87,17 @@ void Draft::apply_inside(Edit& edit, Path path, Workspace& workspace) {
     const auto index = static_cast<std::size_t>(plain_integer(name).value_or(-1));
     if (index >= items_.size()) throw FormulaError{formatted("the list has no item `{}`", shorten(name))};
     items_[index]->apply(edit, path.subspan(1), workspace);
-    if (edit.action == Action::unset && path.size() == 1) *this = Draft(finish(workspace));
+    if (edit.action == Action::unset && path.size() == 1) reset(finish(workspace));
     return;
   }
   // A null is a field's value, so it may add the field, but never the table around it.
   const bool creates =
       Write{.action = edit.action}.creates() || (edit.action == Action::null && path.size() == 1 && kind.is_table());
   if (kind.is_table() || creates) open(Form::fields, workspace);
-  if (creates && !fields_.contains(name)) fields_[name] = std::make_unique<Draft>();
-  Draft nothing;
-  const auto found = fields_.find(name);
-  (found == fields_.end() ? nothing : *found->second).apply(edit, path.subspan(1), workspace);
+  const auto found = creates ? fields_.try_emplace(name).first : fields_.find(name);
+  if (found == fields_.end()) return Draft().apply(edit, path.subspan(1), workspace);
+  if (!found->second) found->second = std::make_unique<Draft>();
+  found->second->apply(edit, path.subspan(1), workspace);
 }
 
 void Draft::edit_items(Edit& edit) {
@@ -128,11 +133,12 @@ Value Draft::finish(Workspace& workspace) const {
   constexpr std::size_t bytes_per_part = 128;
   workspace.charge((items_.size() + fields_.size()) * bytes_per_part);
   if (form_ == Form::fields) {
-    std::vector<Member> members;
+    const auto members = workspace.arena().array<Member>(fields_.size());
+    std::size_t count = 0;
     for (const auto& [name, field] : fields_) {
-      if (const Value value = field->finish(workspace); !value.is_absent()) members.push_back({name, value});
+      if (const Value value = field->finish(workspace); !value.is_absent()) members[count++] = {name, value};
     }
-    return make_table(workspace.arena(), members);
+    return Value::table(members.data(), count);
   }
   std::vector<DataSource> kept;
   for (std::size_t i = 0; i < items_.size(); ++i) {

@@ -36,6 +36,7 @@ class Draft {
   enum class Form : std::uint8_t { whole, fields, by_index, by_value, sources };
 
   Value current_kind() const;
+  void reset(Value value);
   void open(Form form, Workspace& workspace);
   void apply_inside(Edit& edit, Path path, Workspace& workspace);
   void add_item(Value item, Value weight = {});

@@ -44,7 +44,7 @@ Resolver::Resolver(Resolved& resolved, Workspace& workspace, Diagnostics& errors
   add_step(requested, count);
   add_step(inputs.trial, count);
   out_.step_start.push_back(end());
-  out_.values.resize(out_.last.size());
+  out_.values.assign(out_.last.size(), Value());
 }
 
 void Resolver::add_step(std::span<const Write> writes, std::uint32_t step) {

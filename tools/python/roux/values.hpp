@@ -2,7 +2,7 @@
 
 #include <pybind11/pybind11.h>
 
-#include <deque>
+#include <list>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,9 +30,9 @@ class OwnedRequest {
   std::vector<Setting> settings(const pybind11::dict& given);
   Value from_python(pybind11::handle object, std::size_t depth);
 
-  std::deque<std::string> texts_;
-  std::deque<std::vector<Value>> lists_;
-  std::deque<std::vector<Member>> tables_;
+  std::list<std::string> texts_;
+  std::list<std::vector<Value>> lists_;
+  std::list<std::vector<Member>> tables_;
   std::size_t count_ = 0;
   Request request_;
 };
