@@ -14,7 +14,7 @@ foundation_files = {
   'core': 'diagnostics format graph json origin output render secrets text values yaml_text',
   'source': 'disk fields files git hydra listing node paths toml toml_guard yaml yaml_scalar',
   'formula': 'evaluator extents functions layout lexer operators parser workspace',
-  'schema': 'binder lints load_classes load_keys load_logic load_mappings load_objects load_terms loader move_formulas names schema sources types',
+  'schema': 'binder lints load_classes load_keys load_logic load_mappings load_objects load_search load_terms loader move_formulas names schema sources types',
 }
 engine_files = {
   'catalog': 'links plan recipe_file replaceable request root runner_writes shortcuts writes written_keys',
@@ -26,14 +26,14 @@ engine_files = {
   'diff': 'compare overrides render',
   'emit': 'json recipe',
   'snapshot': 'locate shipped snapshot',
-  'search': 'filter list suggest',
-  'import': 'hub hub_mapping nearest override_file run started writer',
+  'search': 'candidates filter fit fit_render influence layouts list suggest trial',
+  'import': 'fitted gaps hub hub_mapping nearest override_file run started writer',
   'impact': 'impact render',
   'job': 'jobset launch launchable shape site slurm terms variables',
   'lock': 'lock lock_file',
   'reference': 'classes facts graph json_schema markdown subgraph text',
   'review': 'check_files',
-  'api': 'catalog config diff job reference review',
+  'api': 'catalog config diff fit job reference review',
   'c': 'catalog config errors estimate',
 }
 foundation_sources = []

@@ -49,8 +49,8 @@ auto or_fail(const Effective& effective, std::string_view what, Work work) {
   }
 }
 
-/// What a rule's `fix` names.
-Target target_of(const Schema& schema, const Fix& fix, Arena& arena);
+/// What a name in a schema file stands for, as one in a rule's `fix`.
+Target target_of(const Schema& schema, Formula name, Arena& arena);
 
 /// Calls `visit` for each key whose written value start-up replaces with one of another meaning.
 void for_each_overwrite(const Effective& effective, const std::function<void(const StartupChange&)>& visit);

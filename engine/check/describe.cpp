@@ -80,9 +80,8 @@ const Entry* written_last(const Resolved& resolved, std::span<const Target> targ
 
 }  // namespace
 
-Target target_of(const Schema& schema, const Fix& fix, Arena& arena) {
-  return fix.name.root->op == Op::field ? look_up(schema, arena.copy(split(fix.name.text, "."))).target
-                                        : target_of(*fix.name.root);
+Target target_of(const Schema& schema, Formula name, Arena& arena) {
+  return name.root->op == Op::field ? look_up(schema, arena.copy(split(name.text, "."))).target : target_of(*name.root);
 }
 
 Note note_value(const Effective& effective, const Target& target) {
@@ -118,7 +117,7 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
     return plain;
   }
   std::vector<Target> fixes;
-  for (const Fix& fix : rule.fixes) fixes.push_back(target_of(effective.schema, fix, arena));
+  for (const Fix& fix : rule.fixes) fixes.push_back(target_of(effective.schema, fix.name, arena));
   std::vector<Target> involved;
   trace(effective, rule.require, workspace, involved);
   trace(effective, rule.when, workspace, involved);

@@ -98,8 +98,9 @@ std::string RecipeText::toml() const {
   if (!description.empty())
     text += "description = " + quoted(is_utf8(description) ? description : printable(description)) + '\n';
   if (!base.empty()) text += "base = " + quoted(base) + '\n';
-  return text + name_list("allow", allow) + name_list("unset", cleared) + name_list("null", nulls) +
-         table("params", param_lines) + table("overrides", lines) + tables + table("derive", formula_lines);
+  return text + name_list("layers", layers) + name_list("allow", allow) + name_list("unset", cleared) +
+         name_list("null", nulls) + table("params", param_lines) + table("overrides", lines) + tables +
+         table("derive", formula_lines);
 }
 
 RecipeText flatten(View view) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "resolve/resolved.hpp"
 
@@ -21,6 +22,7 @@ struct RecipeText {
   std::map<std::string, Value> values;
 
   std::map<std::string, std::string> formulas;
+  std::vector<std::string> layers;
 
   /// Adds the write that gives `slot` the value that it has in `view`.
   void copy(View view, Slot slot);

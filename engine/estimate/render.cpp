@@ -127,6 +127,11 @@ void write_outlooks(Json& json, const Outlook& before, const Outlook& after) {
   write_outlook(json.key("after").begin_object(), after).end().end();
 }
 
+std::string estimate_caveat(const Estimate& estimate) {
+  const std::string gaps = printable(list_in_words(estimate.unchecked, "or"));
+  return "Memory and speed are estimates." + (gaps.empty() ? "" : " No measurement covers " + gaps + ".") + '\n';
+}
+
 std::string memory_bar(std::span<const Estimate::Part> parts, const BarScale& scale) {
   const double whole = std::max({scale.gpu_bytes, scale.most_bytes, 1.0});
   const auto cell_at = [&](double bytes) {
@@ -158,9 +163,7 @@ std::string Estimate::text(bool colored) const {
   std::string text = formatted("{}\n{}\n\n", printable(recipe), printable(setting));
   if (ranks.empty()) return text + "No estimate: " + printable(reason) + "\n";
   text += formatted("Model   {}\n{}\n{}", describe_model(*this), describe_ranks(*this, colored), describe_speed(*this));
-  text += "\nMemory and speed are estimates.";
-  return text +
-         (unchecked.empty() ? "\n" : " No measurement covers " + printable(list_in_words(unchecked, "or")) + ".\n");
+  return text + '\n' + estimate_caveat(*this);
 }
 
 std::string Estimate::json() const {

@@ -27,6 +27,9 @@ Json& write_outlook(Json& json, const Outlook& outlook);
 /// `{"before", "after"}`.
 void write_outlooks(Json& json, const Outlook& before, const Outlook& after);
 
+/// The closing line, which names what no measurement covers.
+std::string estimate_caveat(const Estimate& estimate);
+
 struct BarScale {
   double gpu_bytes = 0;   ///< 0 if it is unknown.
   double most_bytes = 0;  ///< Of all the bars that are shown together.

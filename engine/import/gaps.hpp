@@ -1,6 +1,7 @@
 #pragma once
 
-#include "resolve/resolved.hpp"
+#include "emit/recipe.hpp"
+#include "snapshot/snapshot.hpp"
 
 namespace roux {
 
@@ -17,5 +18,10 @@ void for_each_gap(View want, View have, Visit visit) {
     if (want.resolved->environment[name].is_absent()) visit(Target{Target::Space::variable, no_slot, name, {}});
   }
 }
+
+/// Adds writes to the recipe until it gives `want`, and gives what it then resolves to. `have` is what it gives now, or
+/// null for one that needs no base. Throws roux::Error.
+std::shared_ptr<const Resolved> close_gaps(const Snapshot& catalog, View want, RecipeText& recipe,
+                                           std::shared_ptr<const Resolved> have);
 
 }  // namespace roux

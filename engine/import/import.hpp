@@ -3,6 +3,7 @@
 #include <string>
 
 #include "check/effective.hpp"
+#include "roux/fit.hpp"
 #include "snapshot/snapshot.hpp"
 
 // Recipes made from configs.
@@ -18,5 +19,8 @@ std::string import_override_file(const Snapshot& snapshot, const std::string& pa
 
 /// See `Catalog::import_yaml`.
 std::string import_yaml(const Snapshot& snapshot, const std::string& path, const ImportOptions& options);
+
+/// A layout as a recipe that builds on the one that was searched, and includes the request.
+std::string fitted_recipe(const Resolved& want, const Layout& layout, const std::string& setting);
 
 }  // namespace roux

@@ -33,20 +33,7 @@ class Importer {
     std::shared_ptr<const Resolved> have;
     if (base != nullptr) have = start_from(*base, recipe);
     add_labels(recipe, have.get());
-    // Values that follow others get their turn only once those others are right.
-    for (bool literals_only = true;; literals_only = false) {
-      const auto size = [&] { return recipe.values.size() + recipe.unset.size() + recipe.params.size(); };
-      const std::size_t before = size();
-      if (have) close_gaps(recipe, *have, literals_only);
-      // Start-up depends on params too, which only the recipe has.
-      if (!literals_only && size() == before) add_governing_keys(recipe, as_written(*have), Effective(*have));
-      if (!literals_only && size() == before) break;
-      have = resolve_draft(catalog_, recipe);
-    }
-    for_each_gap(want_, as_written(*have), [&](const Target& gap) {
-      fail({&target_->plan().recipe->source},
-           formatted("no recipe can give `{}` the value that it has here", name_of(schema_, gap)));
-    });
+    have = close_gaps(catalog_, want_, recipe, std::move(have));
     note_guessed_params(recipe, *have);
     if (has_started(*target_)) {
       note_names(recipe,
@@ -98,34 +85,6 @@ class Importer {
       }
     }
     return have;
-  }
-
-  void close_gaps(RecipeText& recipe, const Resolved& have, bool literals_only) const {
-    for (Slot slot = 0; slot < schema_.config_end; ++slot) {
-      // Its default is in the output only if it is written.
-      if (schema_.keys[slot].is(Key::quiet) && schema_.keys[slot].role == Key::Role::key && want_.outputs(slot))
-        recipe.copy(want_, slot);
-    }
-    for_each_gap(want_, as_written(have), [&](const Target& gap) {
-      const Entry* entry = have.winner(have.slot_of(gap));
-      const bool follows =
-          gap.space == Target::Space::variable ||
-          (entry != nullptr && (entry->write->formula || have.plan().steps[entry->step].document->when));
-      const Section* section = schema_.section_of(gap.slot);
-      if (literals_only && (follows || (section != nullptr && recipe.unset.contains(std::string(section->name)))))
-        return;
-      const Value wanted = want_.get(gap);
-      if (section != nullptr && has_keys(want_.values[section->slot]) == (gap.slot == section->slot)) return;
-      if (section != nullptr && gap.slot != section->slot && !has_keys(have.values[section->slot]) &&
-          identical(wanted, section->default_of(*want_.class_of(*section), gap.slot)))
-        return;
-      if (wanted.is_absent()) {
-        recipe.unset.insert(name_of(schema_, gap));
-      } else {
-        recipe.values[name_of(schema_, gap)] = wanted;
-      }
-    });
-    recipe.create_sections(want_, have.values);
   }
 
   void note_guessed_params(RecipeText& recipe, const Resolved& have) const {

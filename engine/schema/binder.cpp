@@ -24,6 +24,18 @@ Expr read_of(const Term& term, std::uint32_t index, Path parts, Arena& arena) {
 
 }  // namespace
 
+void for_each_leaf(std::span<const Node> nodes, const std::function<void(const std::string&, const Node&)>& visit,
+                   const std::string& prefix) {
+  for (const Node& node : nodes) {
+    const std::string name = prefix + std::string(node.key);
+    if (node.value.is_table()) {
+      for_each_leaf(node.children(), visit, name + '.');
+    } else {
+      visit(name, node);
+    }
+  }
+}
+
 Formula compile_with_terms(const Schema& schema, std::string_view text, Arena& arena) {
   const auto bind = [&](Path parts) {
     const Term* term = schema.find_term(parts[0]);
@@ -170,6 +182,17 @@ Formula SchemaFormulas::compile_term(const Node& node) {
 Formula SchemaFormulas::compile(Fields& fields, std::string_view name) {
   const Node* node = fields.find(name);
   return node == nullptr ? Formula() : compile(*node);
+}
+
+Formula SchemaFormulas::compile_writable(std::string_view name, Origin origin) {
+  const Schema& into = loading_.into;
+  const Formula formula = compile(name, [&](std::size_t) { return origin; });
+  const Expr& root = *formula.root;
+  const bool is_writable = root.op == Op::field
+                               ? is_dotted_name(formula.text) && !look_up(into, split(formula.text, ".")).problem
+                               : root.op == Op::variable || (root.op == Op::slot && root.id < into.params_end);
+  if (!is_writable && &root != &null_expression) loading_.errors.error(origin, "this is no key, variable or param");
+  return formula;
 }
 
 Slot SchemaFormulas::slot_named(std::string_view name, Origin origin) {

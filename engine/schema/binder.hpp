@@ -33,6 +33,8 @@ class SchemaFormulas {
   Formula compile(const Node& node, std::string_view part);
   /// Empty if the field is left out.
   Formula compile(Fields& fields, std::string_view name);
+  /// A name that a write can have: a key, a field of one, a variable or a param.
+  Formula compile_writable(std::string_view name, Origin origin);
   /// The slot of a key or kept value; no_slot after a mistake.
   Slot slot_named(std::string_view name, Origin origin);
 
@@ -48,6 +50,10 @@ class SchemaFormulas {
   std::map<std::string_view, std::uint32_t> term_indexes_;
   std::vector<Term> terms_;
 };
+
+/// Calls `visit` with the dotted name of each formula below the tables.
+void for_each_leaf(std::span<const Node> nodes, const std::function<void(const std::string&, const Node&)>& visit,
+                   const std::string& prefix = "");
 
 /// A user's formula that may read the schema's terms. Throws FormulaError.
 Formula compile_with_terms(const Schema& schema, std::string_view text, Arena& arena);

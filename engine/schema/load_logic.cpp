@@ -7,6 +7,7 @@
 #include "core/limits.hpp"
 #include "schema/binder.hpp"
 #include "schema/lints.hpp"
+#include "schema/load_search.hpp"
 #include "schema/load_terms.hpp"
 #include "schema/types.hpp"
 
@@ -15,19 +16,6 @@ namespace roux {
 namespace {
 
 constexpr Expr never = {.value = Value::boolean(false)};
-
-/// Calls `visit` with the dotted name of each formula below the tables.
-void for_each_leaf(std::span<const Node> nodes, const std::string& prefix,
-                   const std::function<void(const std::string&, const Node&)>& visit) {
-  for (const Node& node : nodes) {
-    const std::string name = prefix + std::string(node.key);
-    if (node.value.is_table()) {
-      for_each_leaf(node.children(), name + '.', visit);
-    } else {
-      visit(name, node);
-    }
-  }
-}
 
 class LogicLoader {
  public:
@@ -101,7 +89,7 @@ class LogicLoader {
     const Formula when = formulas_.compile(fields, "when");
     const Node* governed_by = fields.find("governed_by", Kind::text);
     std::vector<Assignment> assignments;
-    for_each_leaf(fields.children("set", Kind::table), "", [&](const std::string& name, const Node& leaf) {
+    for_each_leaf(fields.children("set", Kind::table), [&](const std::string& name, const Node& leaf) {
       const Slot slot = formulas_.slot_named(name, leaf.key_origin);
       if (slot == no_slot) return;
       if (into_.keys[slot].role != Key::Role::key || into_.keys[slot].leaf() == "class") {
@@ -275,13 +263,9 @@ class LogicLoader {
 
   std::span<const Fix> fixes(Fields& fields) {
     std::vector<Fix> made;
-    for (const Node* name : fields.texts("fix")) {
-      const bool was_sound = errors_.empty();
-      const Formula formula = made.emplace_back(Fix{formulas_.compile(*name), {}}).name;
-      if (was_sound && errors_.empty() && !is_writable(formula))
-        errors_.error(name->origin, "this is no key, variable or param");
-    }
-    for_each_leaf(fields.children("try", Kind::table), "", [&](const std::string& name, const Node& leaf) {
+    for (const Node* name : fields.texts("fix"))
+      made.push_back({formulas_.compile_writable(name->value.as_text(), name->origin), {}});
+    for_each_leaf(fields.children("try", Kind::table), [&](const std::string& name, const Node& leaf) {
       const auto fix = std::ranges::find(made, name, [](const Fix& each) { return each.name.text; });
       if (fix == made.end()) {
         errors_.error(leaf.key_origin, formatted("`{}` is not listed in `fix`", shorten(name)));
@@ -290,11 +274,6 @@ class LogicLoader {
       }
     });
     return loading_.arena.copy(made);
-  }
-
-  bool is_writable(Formula name) const {
-    if (name.root->op == Op::field) return is_dotted_name(name.text) && !look_up(into_, split(name.text, ".")).problem;
-    return name.root->op == Op::variable || (name.root->op == Op::slot && name.root->id < into_.params_end);
   }
 
   Loading& loading_;
@@ -316,9 +295,11 @@ void load_logic(Loading& loading) {
         kept.push_back(&value);
     }
   }
+  std::ranges::copy(names_kept_by_search(loading), std::back_inserter(kept));
   SchemaFormulas formulas(loading, kept);
   load_terms(loading, formulas);
   LogicLoader(loading, formulas).load();
+  load_search(loading, formulas);
 }
 
 }  // namespace roux

@@ -37,6 +37,10 @@ class Mover {
   void move(Term& term) { move(term.formula); }
   void move(LayerKind& kind) { move(kind.when); }
   void move(Companion& companion) { move_all(companion.param, companion.owner); }
+  void move(Move& each) { move_all(each.name, each.value); }
+  void move(SearchStep& step) {
+    move_all(step.when, step.unless_kept, step.choice, step.moves, step.least_memory, step.most_speed);
+  }
   void move(MessagePart& part) { move(part.formula); }
   void move(KeyDetails& details) { move(details.actual); }
   void move(Fix& fix) { move_all(fix.name, fix.candidates); }
@@ -71,6 +75,9 @@ void move_formulas(Loading& loading) {
   mover.move(schema.shape.kinds);
   mover.move(schema.startup);
   mover.move(schema.rules);
+  mover.move(schema.search.steps);
+  mover.move(schema.search.remedies);
+  mover.move(schema.search.experiment);
 }
 
 }  // namespace roux

@@ -6,7 +6,7 @@ namespace roux {
 namespace {
 
 template <class Projection>
-Slot search(std::span<const Key> keys, Slot first, Slot end, std::string_view name, Projection spelling) {
+Slot find_sorted(std::span<const Key> keys, Slot first, Slot end, std::string_view name, Projection spelling) {
   const auto range = keys.subspan(first, end - first);
   const auto found = std::ranges::lower_bound(range, name, {}, spelling);
   if (found == range.end() || std::invoke(spelling, *found) != name) return no_slot;
@@ -24,14 +24,16 @@ const Class* Section::class_named(Value name) const {
 Slot Schema::find_top(std::string_view name) const {
   const auto section = std::ranges::find(sections, name, &Section::name);
   if (section != sections.end()) return section->slot;
-  return name.find('.') == std::string_view::npos ? search(keys, 0, config_end, name, &Key::name) : no_slot;
+  return name.find('.') == std::string_view::npos ? find_sorted(keys, 0, config_end, name, &Key::name) : no_slot;
 }
 
 Slot Schema::find_key(const Section& section, std::string_view leaf) const {
-  return search(keys, section.first(), section.end, leaf, &Key::leaf);
+  return find_sorted(keys, section.first(), section.end, leaf, &Key::leaf);
 }
 
-Slot Schema::find_param(std::string_view name) const { return search(keys, config_end, params_end, name, &Key::name); }
+Slot Schema::find_param(std::string_view name) const {
+  return find_sorted(keys, config_end, params_end, name, &Key::name);
+}
 
 const ObjectClass* Schema::find_object(Value wanted) const {
   const auto found = std::ranges::find(objects, wanted.is_text() ? wanted.as_text() : "", &ObjectClass::target);

@@ -253,6 +253,36 @@ struct Rule {
   bool is_users() const { return origin.source != nullptr; }
 };
 
+/// A value for a key, a variable or a name that the search keeps.
+struct Move {
+  Formula name;
+  Formula value;
+};
+
+/// A step of the search for a layout, or a remedy for a rule that a layout breaks.
+struct SearchStep {
+  std::string_view id;
+  std::string_view doc;  ///< What users are told where it changes their recipe.
+  Formula when;
+  std::span<const Formula> unless_kept;
+  Move choice;  ///< Its formula lists the values to try. Empty in a step that only follows from earlier ones.
+  std::span<const Move> moves;
+  /// Bounds on all layouts that later steps lead to: the share of the GPU's memory, and the tokens per second.
+  Formula least_memory;
+  Formula most_speed;
+  bool distinct = false;     ///< Layouts that differ in this choice are listed apart.
+  bool ever_slower = false;  ///< Each value is slower than the one before, and is wanted only for its memory.
+  bool last_resort = false;
+  bool is_users = false;
+};
+
+struct SearchSpace {
+  std::span<const SearchStep> steps;
+  std::span<const SearchStep> remedies;
+  /// Keys and sections that stay, beside those of the workload, unless a step writes them.
+  std::span<const Formula> experiment;
+};
+
 /// A shipped schema file that applies under --bridge.
 struct Release {
   std::string_view version;
@@ -288,6 +318,7 @@ struct Schema {
   ModelShape shape;
   std::span<const StartupStep> startup;
   std::span<const Rule> rules;
+  SearchSpace search;
   std::span<const Release> releases;
   // Tables, as the schema's files have them.
   Value function_names;  ///< The recipe for each of Bridge's short names.

@@ -7,6 +7,7 @@
 #include "core/json.hpp"
 #include "schema/types.hpp"
 #include "search/suggest.hpp"
+#include "search/trial.hpp"
 
 namespace roux {
 namespace {
@@ -73,7 +74,7 @@ class Search {
   };
 
   Found search(const Fix& fix) {
-    Found found{target_of(schema_, fix, arena_), {}};
+    Found found{target_of(schema_, fix.name, arena_), {}};
     const Value now = or_null(as_written(resolved_).get(found.target));
     if (resolved_.is_secret(resolved_.slot_of(found.target))) return found;
     for (const Value value : candidates(fix, found.target, now)) {
@@ -84,12 +85,12 @@ class Search {
       };
       const bool has_room = found.values.size() < most_values && std::ranges::none_of(found.values, same_side);
       if (found.clean && !has_room) continue;
-      const Trial trial = attempt(found.target, value);
-      if (trial == Trial::clean && !found.clean) {
+      const Result trial = attempt(found.target, value);
+      if (trial == Result::clean && !found.clean) {
         found = {found.target, {value}, true, found.values.empty() ? Value() : found.values[0]};
-      } else if (found.clean && trial == Trial::passes && found.nearer.is_absent()) {
+      } else if (found.clean && trial == Result::passes && found.nearer.is_absent()) {
         found.nearer = value;
-      } else if (has_room && trial == (found.clean ? Trial::clean : Trial::passes)) {
+      } else if (has_room && trial == (found.clean ? Result::clean : Result::passes)) {
         found.values.push_back(value);
       }
     }
@@ -107,11 +108,11 @@ class Search {
       return std::ranges::any_of(resolved_.inputs.request->writes,
                                  [&](const Write& asked) { return asked.target.slot == write.target.slot; });
     };
-    return std::ranges::none_of(layer->writes, is_asked) && attempt(layer->writes, no_slot) == Trial::clean;
+    return std::ranges::none_of(layer->writes, is_asked) && attempt(layer->writes, no_slot) == Result::clean;
   }
 
  private:
-  enum class Trial : std::uint8_t { fails, passes, clean };
+  enum class Result : std::uint8_t { fails, passes, clean };
 
   std::vector<Value> candidates(const Fix& fix, const Target& target, Value now) {
     std::vector<Value> given =
@@ -142,47 +143,37 @@ class Search {
     }
   }
 
-  Trial attempt(const Target& target, Value value) {
-    const Origin origin{&resolved_.plan().recipe->source};
-    std::vector<Write> writes = {
-        {.action = value.is_null() ? Action::null : Action::set, .target = target, .value = value, .origin = origin}};
-    if (target.slot == schema_.gpu_count && counts_by_gpus_option(resolved_)) {
-      writes.push_back({.action = Action::scale, .target = {.slot = schema_.scaled}, .value = value, .origin = origin});
-    }
-    return attempt(writes, target.slot);
+  Result attempt(const Target& target, Value value) {
+    std::vector<Write> writes = {write_of(resolved_, target, value)};
+    if (target.slot == schema_.gpu_count && counts_by_gpus_option(resolved_))
+      writes.emplace_back(write_of(resolved_, {.slot = schema_.scaled}, value)).action = Action::scale;
+    return attempt(std::move(writes), target.slot);
   }
 
-  Trial attempt(std::span<const Write> writes, Slot slot) {
-    work_ += resolved_.entries.size() + schema_.rules.size() + schema_.keys.size() / 8;
-    if (work_ > most_work) return Trial::fails;
-    Inputs inputs = resolved_.inputs;
-    inputs.trial = writes;
-    try {
-      const auto tried = resolve(std::move(inputs));
-      return outcome(Effective(*tried, effective_.saved), slot);
-    } catch (const Error&) {
-      return Trial::fails;
-    }
+  Result attempt(std::vector<Write> writes, Slot slot) {
+    work_ += work_of_trial(resolved_);
+    const auto tried = work_ > most_work ? nullptr : try_change(effective_, std::move(writes));
+    return tried ? outcome(tried->effective, slot) : Result::fails;
   }
 
-  Trial outcome(const Effective& tried, Slot slot) const {
+  Result outcome(const Effective& tried, Slot slot) const {
     using Outcome = Verdict::Outcome;
     Arena arena;
     if (const Formula aim = schema_.rules[index_].aim; aim && !truthy(try_formula(tried.view(), aim, arena)))
-      return Trial::fails;
+      return Result::fails;
     const Verdict verdict = judge(tried);
     bool ignored = false;
     for_each_overwrite(tried,
                        [&](const StartupChange& change) { ignored = ignored || change.assignment->slot == slot; });
-    if (verdict.outcomes[index_] != Outcome::passed || ignored || !tried.failures.empty() ||
+    if (verdict.outcomes[index_] != Outcome::passed || ignored ||
         tried.resolved.refusals.size() > resolved_.refusals.size())
-      return Trial::fails;
+      return Result::fails;
     for (std::size_t i = 0; i < verdict.outcomes.size(); ++i) {
       if (verdict.outcomes[i] >= Outcome::broken && verdict.outcomes[i] != Outcome::echo &&
           verdict_.outcomes[i] != Outcome::broken)
-        return Trial::passes;
+        return Result::passes;
     }
-    return Trial::clean;
+    return Result::clean;
   }
 
   const Schema& schema_;

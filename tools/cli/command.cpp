@@ -8,9 +8,9 @@ namespace roux::cli {
 
 std::span<const Command* const> commands() {
   static constexpr std::array all = {
-      &list_command,   &estimate_command, &resolve_command,    &explain_command, &check_command,
-      &diff_command,   &impact_command,   &lock_command,       &import_command,  &graph_command,
-      &schema_command, &job_command,      &completion_command,
+      &list_command,  &fit_command,    &estimate_command, &resolve_command,    &explain_command,
+      &check_command, &diff_command,   &impact_command,   &lock_command,       &import_command,
+      &graph_command, &schema_command, &job_command,      &completion_command,
   };
   return all;
 }
@@ -56,6 +56,15 @@ std::vector<Option> with_request(std::vector<Option> options, const std::string&
   return options;
 }
 
+std::int64_t read_number(const Arguments& arguments, const std::string& option) {
+  const std::string text = arguments.one(option);
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size())
+    throw Error(option + " takes a whole number, not `" + text + "`");
+  return number;
+}
+
 std::vector<Setting> read_settings(const Arguments& arguments, const std::string& option) {
   std::vector<Setting> settings;
   for (const std::string& given : arguments.all(option)) {
@@ -95,12 +104,7 @@ Request read_request(const Arguments& arguments, const std::string& prefix, Requ
     }
   }
   extend(request.set, later);
-  if (arguments.has(dashes + "gpus")) {
-    const std::string text = arguments.one(dashes + "gpus");
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), request.gpus.emplace());
-    if (error != std::errc() || end != text.data() + text.size())
-      throw Error(dashes + "gpus takes a whole number, not `" + text + "`");
-  }
+  if (arguments.has(dashes + "gpus")) request.gpus = read_number(arguments, dashes + "gpus");
   return request;
 }
 

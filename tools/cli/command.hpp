@@ -61,6 +61,7 @@ extern const Command completion_command;
 extern const Command diff_command;
 extern const Command estimate_command;
 extern const Command explain_command;
+extern const Command fit_command;
 extern const Command graph_command;
 extern const Command impact_command;
 extern const Command import_command;
@@ -82,6 +83,7 @@ std::vector<Option> with_request(std::vector<Option> options, const std::string&
                                  const std::string& whose = "");
 /// Adds what those options ask for to `request`.
 Request read_request(const Arguments& arguments, const std::string& prefix = "", Request request = {});
+std::int64_t read_number(const Arguments& arguments, const std::string& option);
 std::vector<Setting> read_settings(const Arguments& arguments, const std::string& option);
 
 /// Lives until the process ends, which saves freeing it.

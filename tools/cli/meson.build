@@ -5,6 +5,7 @@ cli_sources = files(
   'diff.cpp',
   'estimate.cpp',
   'explain.cpp',
+  'fit.cpp',
   'graph.cpp',
   'impact.cpp',
   'import.cpp',

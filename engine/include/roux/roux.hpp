@@ -6,6 +6,7 @@
 #include "roux/diagnostic.hpp"
 #include "roux/diff.hpp"
 #include "roux/estimate.hpp"
+#include "roux/fit.hpp"
 #include "roux/graph.hpp"
 #include "roux/impact.hpp"
 #include "roux/job.hpp"

@@ -18,8 +18,8 @@ class Printer {
                list("KeyDetails", s.details), s.config_end, s.params_end, s.environment, s.gpu_count, s.scaled,
                s.unscaled_param, s.unscaled_value, s.secrets, list("Section", s.sections), list("Enum", s.enums),
                list("ObjectClass", s.objects), list("Companion", s.companions), list("Term", s.terms), s.shape,
-               list("StartupStep", s.startup), list("Rule", s.rules), list("Release", s.releases), s.function_names,
-               s.other_names, s.architectures, s.mappings)
+               list("StartupStep", s.startup), list("Rule", s.rules), s.search, list("Release", s.releases),
+               s.function_names, s.other_names, s.architectures, s.mappings)
             .text;
     return "// Generated from schema/.\n#include \"schema/compiled.hpp\"\nnamespace roux {\nnamespace {\n"
            "using namespace std::string_view_literals;\n" +
@@ -127,6 +127,15 @@ class Printer {
   }
   Code code(const MessagePart& m) { return braces(m.text, m.formula); }
   Code code(const Fix& f) { return braces(f.name, f.candidates); }
+
+  Code code(const Move& m) { return braces(m.name, m.value); }
+  Code code(const SearchStep& s) {
+    return braces(s.id, s.doc, s.when, list("Formula", s.unless_kept), s.choice, list("Move", s.moves), s.least_memory,
+                  s.most_speed, s.distinct, s.ever_slower, s.last_resort);
+  }
+  Code code(const SearchSpace& s) {
+    return braces(list("SearchStep", s.steps), list("SearchStep", s.remedies), list("Formula", s.experiment));
+  }
 
   Code code(const Section& s) {
     const Code classes = list("Class", s.classes);

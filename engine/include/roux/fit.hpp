@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "roux/catalog.hpp"
+
+namespace roux {
+
+struct FitOptions {
+  /// Keys, sections and variables that stay as they are, beside what the request sets.
+  std::vector<std::string> keep = {};
+  /// How many layouts to give.
+  std::size_t top = 5;
+  /// Search on the fewest whole nodes that have a layout with the verdict `fits`. The global batch stays.
+  bool fewest_gpus = false;
+  /// Try every candidate, where the search otherwise leaves out those that cannot win. It is slow, and is there to
+  /// check the search.
+  bool exhaustive = false;
+};
+
+/// A way to run the recipe that passes the rules, and by its estimate takes no more memory than the GPU has.
+struct Layout {
+  /// Resolved. It may still lack a value that only the user can give, as the recipe did.
+  Config config;
+  Estimate estimate;
+  /// What to write after the request to get it. The values live as long as `config`.
+  std::vector<std::pair<std::string, Value>> set;
+  /// What it changes beside the sizes, in words.
+  std::vector<std::string> changes;
+  /// A title and a text for each of its sizes.
+  std::vector<std::pair<std::string, std::string>> sizes;
+};
+
+/// The result of a search for layouts.
+struct ROUX_API Fit {
+  std::string recipe;
+  /// The GPUs and the batch, in a line.
+  std::string setting;
+  std::int64_t gpus = 0;
+  /// The candidates that were resolved.
+  std::size_t tried = 0;
+  /// Fastest first; only the best for each choice of the tensor, pipeline, context and expert sizes.
+  std::vector<Layout> layouts;
+  /// The fastest with the verdict `fits`, or else the roomiest. It may be a leaner variant of one of `layouts`.
+  std::optional<Layout> chosen;
+  /// If there is no layout, errors that say what binds and what would do. Otherwise notes.
+  std::vector<Diagnostic> diagnostics;
+
+  std::string text(bool colored = false) const;
+  std::string json() const;
+  /// `chosen` as a recipe that builds on the one given, and includes the request. Throws roux::Error if there is none.
+  std::string toml() const;
+};
+
+/// The recipe may break rules, so `request.check` is not read. Throws roux::Error for bad input, and where there is no
+/// estimate to search by.
+ROUX_API Fit fit(const Catalog& catalog, std::string_view recipe, const Request& request = {},
+                 const FitOptions& options = {});
+
+}  // namespace roux

@@ -1,0 +1,89 @@
+// A search's result as a table and as JSON.
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "estimate/render.hpp"
+#include "roux/fit.hpp"
+
+namespace roux {
+namespace {
+
+constexpr std::size_t bar_width = 20;
+
+double speed_of(const Layout& layout) { return layout.estimate.tokens_per_s_per_gpu.value_or(0); }
+
+const std::vector<Estimate::Part>& fullest_parts(const Layout& layout) {
+  return std::ranges::max_element(layout.estimate.ranks, {}, &Estimate::Rank::peak_bytes)->parts;
+}
+
+/// The parts of the step that `slower` spends the most more on.
+std::string why_faster(const Layout& faster, const Layout& slower) {
+  std::vector<Estimate::Part> gaps = slower.estimate.step_parts;
+  for (std::size_t i = 0; i < gaps.size(); ++i) gaps[i].amount -= faster.estimate.step_parts[i].amount;
+  const Estimate::Part& widest = *std::ranges::max_element(gaps, {}, &Estimate::Part::amount);
+  const double lead = speed_of(faster) / speed_of(slower) - 1;
+  if (lead < 0.005) return "The first two are equally fast.";
+  return formatted("The first is {} faster than the second: of its {:.3g} s a step, it saves {:.2g} s in {}.",
+                   percent(lead), faster.estimate.step_seconds.value_or(0), widest.amount, widest.name);
+}
+
+std::string table_of(const std::vector<const Layout*>& rows, const Layout& chosen, bool colored) {
+  std::vector<std::vector<std::string>> cells(1, {" "});
+  for (const auto& size : chosen.sizes) cells[0].push_back(size.first);
+  cells[0].insert(cells[0].end(), {"tokens/s/GPU", "memory"});
+  for (const Layout* layout : rows) {
+    const Estimate& estimate = layout->estimate;
+    std::vector<std::string>& row = cells.emplace_back(1, layout->set == chosen.set ? "*" : " ");
+    for (const auto& size : layout->sizes) row.push_back(printable(size.second));
+    const auto size = static_cast<double>(estimate.gpu_bytes.value_or(1));
+    row.push_back(with_commas(speed_of(*layout)));
+    row.push_back(formatted("{} {:>4} {}", memory_bar(fullest_parts(*layout), {size, size, bar_width, colored}),
+                            percent(static_cast<double>(estimate.peak_bytes.value_or(0)) / size),
+                            in_words(estimate.verdict)));
+  }
+  return align_columns(cells);
+}
+
+void write_layout(Json& json, const Layout& layout) {
+  json.begin_object().key("set").begin_object();
+  for (const auto& [key, value] : layout.set) json.field(key, value);
+  write_outlook(json.end(), layout.estimate)
+      .texts("changes", layout.changes)
+      .texts("unchecked", layout.estimate.unchecked)
+      .end();
+}
+
+}  // namespace
+
+std::string Fit::text(bool colored) const {
+  if (!chosen) return {};
+  std::vector<const Layout*> rows;
+  for (const Layout& layout : layouts) rows.push_back(&layout);
+  if (std::ranges::none_of(layouts, [&](const Layout& layout) { return layout.set == chosen->set; }))
+    rows.push_back(&*chosen);
+  std::string text = formatted("{}\n{}\n\n{}\n{}\n\n", printable(recipe), printable(setting),
+                               table_of(rows, *chosen, colored), bar_legend(fullest_parts(*chosen), colored));
+  if (layouts.size() > 1) text += why_faster(layouts[0], layouts[1]) + '\n';
+  text += chosen->estimate.verdict == MemoryVerdict::fits ? "* is the fastest with memory to spare"
+                                                          : "* is the roomiest, and may still run out of memory";
+  text += "; `--format toml` prints it as a recipe.\n";
+  for (const std::string& change : chosen->changes) text += "  " + printable(change) + '\n';
+  return text + estimate_caveat(chosen->estimate);
+}
+
+std::string Fit::json() const {
+  Json json;
+  json.begin_object().field("recipe", recipe).field("gpus", Value::integer(gpus));
+  json.field("tried", Value::integer(static_cast<std::int64_t>(tried))).key("layouts").begin_array();
+  for (const Layout& layout : layouts) write_layout(json, layout);
+  json.end().key("chosen");
+  if (chosen) {
+    write_layout(json, *chosen);
+  } else {
+    json.value(Value::null());
+  }
+  return json.key("diagnostics").raw(to_json(diagnostics)).end().finish();
+}
+
+}  // namespace roux
