@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "roux/fit.hpp"
 #include "roux/job.hpp"
 #include "roux/roux.h"
 
@@ -33,6 +34,11 @@ struct roux_shape {
 
 struct roux_estimate {
   roux::Estimate estimate;
+};
+
+/// There is at least one.
+struct roux_layouts {
+  roux::Fit fit;
 };
 
 namespace roux::c {

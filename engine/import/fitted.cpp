@@ -4,22 +4,31 @@
 #include "import/gaps.hpp"
 #include "import/import.hpp"
 #include "import/writer.hpp"
+#include "source/paths.hpp"
 
 namespace roux {
 namespace {
 
-/// A layer that a recipe cannot name, as an override file, is written out key by key with the rest.
+/// A layer that was given by its path has no name that the recipe could count on, so it is written out with the rest.
 void add_request(const Resolved& want, RecipeText& recipe) {
-  const Plan& plan = want.plan();
-  for (const Step& step : std::span(plan.steps).subspan(plan.request_begin)) {
-    if (step.parent == Step::none && plan.roots->find(step.document->name, 0, {}) == step.document)
-      recipe.layers.emplace_back(step.document->name);
+  const Document& request = *want.inputs.request;
+  for (const Link& layer : request.links) {
+    if (!is_toml_path(layer.name) && !is_yaml_path(layer.name)) recipe.layers.emplace_back(layer.name);
   }
-  for (const Mention& waived : want.inputs.request->allowed) recipe.allow.emplace(waived.name);
+  for (const Mention& waived : request.allowed) recipe.allow.emplace(waived.name);
   as_written(want).for_each_param([&](std::string_view name, Slot slot) {
-    const Document* file = want.file_of(*want.winner(slot));
-    if (file == nullptr || plan.roots->find(file->name, 0, {}) != file) recipe.params.emplace(name, want.values[slot]);
+    if (want.file_of(*want.winner(slot)) == nullptr) recipe.params.emplace(name, want.values[slot]);
   });
+}
+
+void add_what_layers_lack(const Resolved& want, const Resolved& have, RecipeText& recipe) {
+  as_written(want).for_each_param([&](std::string_view name, Slot slot) {
+    if (!identical(want.values[slot], as_written(have).get(param_target(have.schema, name))))
+      recipe.params.emplace(name, want.values[slot]);
+  });
+  for (const std::string_view id : want.waivers()) {
+    if (!have.waivers().contains(id)) recipe.allow.emplace(id);
+  }
 }
 
 std::string comment_on(const Layout& layout) {
@@ -41,6 +50,7 @@ std::string fitted_recipe(const Resolved& want, const Layout& layout, const std:
   // No recipe can build on a YAML file.
   RecipeText recipe = given.is_yaml() ? flatten(as_written(want)) : RecipeText{.base = std::string(given.name)};
   if (!given.is_yaml()) add_request(want, recipe);
+  add_what_layers_lack(want, *resolve_draft(catalog, recipe), recipe);
   close_gaps(catalog, as_written(want), recipe, resolve_draft(catalog, recipe));
   recipe.comment = comment_on(layout);
   recipe.description = formatted("{} on {}", given.name, setting);

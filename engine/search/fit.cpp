@@ -80,6 +80,7 @@ class Fitter {
 
   /// More GPUs do not always help, since the batch and the layers must divide. So doubling only finds a ceiling.
   std::optional<std::int64_t> fewest_gpus(std::int64_t above) {
+    above = std::max(above, whole_term("too_few_gpus"));
     const std::int64_t node = std::clamp<std::int64_t>(whole_term("node_gpus"), 1, limits::searched_gpus);
     std::set<std::int64_t> ceilings;
     for (std::int64_t start : {node, own_gpus() % node == 0 ? own_gpus() : node}) {
@@ -152,7 +153,11 @@ class Fitter {
     } else {
       error.message += text_of(out_.started, "indivisible_text");
     }
-    if (!found.is_hopeless || reads_gpus(found)) add_ways_out(error);
+    try {
+      if (!found.is_hopeless || reads_gpus(found)) add_ways_out(error);
+    } catch (const Error&) {
+      error.help.emplace_back("the search for a number of GPUs that would do has met its limit");
+    }
     out_.diagnostics.push_back(std::move(error));
     if (!found.refused) return;
     const Effective& refused = found.refused->effective;

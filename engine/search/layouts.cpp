@@ -32,7 +32,12 @@ struct Branch {
 };
 
 struct IsBehind {
+  /// Where any layout that fits will do, the leanest branch is the likeliest to have one.
+  bool wants_any = false;
+
   bool operator()(const Branch* one, const Branch* other) const {
+    if (wants_any && one->next_step != other->next_step) return one->next_step < other->next_step;
+    if (wants_any && one->least_memory != other->least_memory) return one->least_memory > other->least_memory;
     return one->most_speed != other->most_speed ? one->most_speed < other->most_speed : one->number > other->number;
   }
 };
@@ -99,7 +104,7 @@ class Search {
  private:
   void walk() {
     listed_.clear();
-    queue_ = {};
+    queue_ = decltype(queue_)(IsBehind{query_.top == 0});
     Branch& root = branches_.emplace_back(Branch{candidates_.blank()});
     candidates_.look_at(root.candidate);
     advance(root);
@@ -121,11 +126,13 @@ class Search {
     const Effective& effective = trial ? trial->effective : recipe_.effective;
     Arena arena;
     Workspace workspace(arena);
-    const Value obstacle =
-        SchemaEvaluator(effective.view(), &effective, workspace).evaluate(term_named(schema_, "fit_obstacle"));
-    if (obstacle.is_text())
+    SchemaEvaluator evaluator(effective.view(), &effective, workspace);
+    if (const Value obstacle = evaluator.evaluate(term_named(schema_, "fit_obstacle")); obstacle.is_text())
       fail({&recipe_.resolved->plan().recipe->source},
            formatted("a search needs an estimate, but {}", obstacle.as_text()));
+    constexpr std::size_t work_of_layer = 4;
+    for (const Value stage : evaluator.evaluate(schema_.shape.stages).as_list())
+      work_of_trial_ += work_of_layer * stage.as_text().size();
   }
 
   bool is_worth_opening(const Branch& branch) const {
@@ -207,7 +214,7 @@ class Search {
     if (!trial) return;
     Figures figures(trial->effective);
     branch.least_memory = std::max(branch.least_memory, figures(step.least_memory).value_or(0));
-    if (branch.least_memory <= most_memory_)
+    if (branch.least_memory <= most_memory_ && query_.top > 0)
       branch.most_speed = std::min(branch.most_speed, figures(step.most_speed).value_or(HUGE_VAL));
   }
 
@@ -300,7 +307,7 @@ class Search {
 
   std::unique_ptr<const Trial> attempt(const Candidate& candidate) {
     ++effort_.tried;
-    charge(work_of_trial(*recipe_.resolved));
+    charge(work_of_trial_);
     return candidates_.attempt(candidate);
   }
 
@@ -323,6 +330,7 @@ class Search {
   Formula speed_;
   double fitting_memory_;
   double most_memory_;
+  std::size_t work_of_trial_ = work_of_trial(*recipe_.resolved);
   bool last_resort_ = false;
 
   std::deque<Branch> branches_;

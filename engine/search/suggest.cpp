@@ -186,6 +186,16 @@ class Search {
   std::size_t work_ = 0;
 };
 
+/// Whether the rule's fixes include a size or a layout that the search chooses.
+bool is_about_layout(const Schema& schema, const Rule& rule) {
+  return std::ranges::any_of(rule.fixes, [&](const Fix& fix) {
+    if (fix.name.root->op != Op::slot) return false;
+    const Key& key = schema.keys[fix.name.root->id];
+    const auto chooses_it = [&](const SearchStep& step) { return step.choice.name.text == key.name; };
+    return key.is(Key::layout) || (key.is(Key::headline) && std::ranges::any_of(schema.search.steps, chooses_it));
+  });
+}
+
 void add_suggestions(const Effective& effective, const Verdict& verdict, const Rule& rule, Diagnostic& error) {
   const Schema& schema = effective.schema;
   Search search(effective, verdict, rule);
@@ -217,6 +227,9 @@ void add_suggestions(const Effective& effective, const Verdict& verdict, const R
                                    clean ? "work" : "pass this rule, but not all others"));
     if (nearer.is_number()) error.help.back() += formatted("; {} passes this rule, but breaks another", show(nearer));
   }
+  Arena arena;
+  if (!rule.on_resume && is_about_layout(schema, rule) && truthy(term_value(effective.view(), "fit_may_help", arena)))
+    error.help.emplace_back("`roux fit` searches for the layouts that work on these GPUs");
 }
 
 }  // namespace

@@ -88,7 +88,9 @@ def test_benchmarks_and_chosen_mock_data_are_silent(roux):
 
 
 def test_a_runs_own_folder_is_no_source_of_weights(roux):
-    stderr = roux.run("resolve", SFT, *REAL, "--set=checkpoint.load=/ckpt", "--allow=leaves_spare_memory", status=1).stderr
+    stderr = roux.run(
+        "resolve", SFT, *REAL, "--set=checkpoint.load=/ckpt", "--allow=leaves_spare_memory", status=1
+    ).stderr
     assert "checkpoint.pretrained_checkpoint" in stderr
     assert len(stderr.splitlines()) == 1
     assert rules(roux, SFT, *REAL, "--set=checkpoint.load=/earlier") == []

@@ -39,6 +39,37 @@ roux_config* resolve(const char* key, const char* value, roux_error** error) {
 
 }  // namespace
 
+TEST_CASE("C: a layout's config outlives its search, and a search without one says what binds") {
+  roux_catalog* catalog = nullptr;
+  REQUIRE(roux_catalog_open(nullptr, 0, nullptr, ROUX_IGNORE_ENVIRONMENT | ROUX_READ_LAZILY, &catalog, nullptr) ==
+          ROUX_OK);
+  const char* const kept = "model.context_parallel_size";
+  roux_layouts* layouts = nullptr;
+  REQUIRE(roux_fit(catalog, "llama3_8b_pretrain_8gpu_h100_bf16", nullptr, &kept, 1, 2, 0, &layouts, nullptr) ==
+          ROUX_OK);
+  CHECK(roux_layouts_count(layouts) == 2);
+  char* text = nullptr;
+  CHECK((roux_layouts_render(layouts, "toml", &text, nullptr) == ROUX_OK && took(text, "base = ")));
+  roux_config* config = nullptr;
+  CHECK(roux_layouts_config(layouts, 2, &config, nullptr) == ROUX_BAD_INPUT);
+  REQUIRE(roux_layouts_chosen(layouts, &config, nullptr) == ROUX_OK);
+  roux_layouts_free(layouts);
+
+  roux_request* request = roux_request_new();
+  roux_request_param(request, "num_gpus", "8");
+  roux_error* error = nullptr;
+  CHECK(roux_fit(catalog, recipe, request, nullptr, 0, 1, 0, &layouts, &error) == ROUX_BROKEN_RULE);
+  CHECK(has(roux_error_text(error), "GPUs would do"));
+  roux_error_free(error);
+  roux_request_free(request);
+  roux_catalog_free(catalog);
+
+  int64_t size = 0;
+  CHECK((roux_config_int(config, kept, &size, nullptr) == ROUX_OK && size == 2));
+  CHECK(roux_config_check(config, false, nullptr, nullptr) == ROUX_OK);
+  roux_config_free(config);
+}
+
 TEST_CASE("C: a config outlives its catalogue, and gives typed values, reports and a shape") {
   roux_config* config = resolve("rng.seed", "7", nullptr);
   roux_config* other = resolve("rng.seed", "8", nullptr);

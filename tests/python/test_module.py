@@ -110,3 +110,29 @@ def test_estimate_tells_of_a_recipe_that_resolve_refuses():
     assert "too large" in str(estimate)
     after = roux.diff(STOCK, roux.resolve(STOCK, check=False, **request)).estimate["after"]
     assert after["peak_bytes"] == estimate.peak_bytes
+
+
+def test_fit_gives_layouts_that_resolve():
+    found = roux.fit("llama3_8b_pretrain_8gpu_h100_bf16", gpus=16, top=3)
+    assert found and len(found.layouts) == 3 and "tokens/s" in str(found)
+    for layout in [*found.layouts, found.chosen]:
+        again = roux.resolve(found.recipe, gpus=16, set=layout.set)
+        assert again.to_dict() == layout.config.to_dict()
+        assert again.estimate().peak_bytes == layout.peak_bytes
+    assert "num_gpus = 16" in found.toml()
+
+    nothing = roux.fit(STOCK, params={"num_gpus": 4})
+    assert not nothing and nothing.diagnostics[0].rule == "no_layout"
+    with pytest.raises(roux.RuleError):
+        nothing.toml()
+
+
+def test_threads_find_the_same_layouts():
+    catalog = roux.Catalog()
+    found = []
+    threads = [threading.Thread(target=lambda: found.append(str(catalog.fit(STOCK)))) for _ in range(3)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert found == [str(catalog.fit(STOCK))] * 3

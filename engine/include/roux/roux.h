@@ -31,6 +31,7 @@ typedef struct roux_request roux_request;
 typedef struct roux_config roux_config;
 typedef struct roux_shape roux_shape;
 typedef struct roux_estimate roux_estimate;
+typedef struct roux_layouts roux_layouts;
 
 /* The first three are the command's exit statuses. */
 typedef enum roux_status {
@@ -145,6 +146,28 @@ ROUX_API double roux_estimate_gpu_hours(const roux_estimate* estimate);
 /* All of it, as `roux estimate` prints it. `format` is "text" or "json". */
 ROUX_API roux_status roux_estimate_render(const roux_estimate* estimate, const char* format, char** text,
                                           roux_error** error);
+
+/* ---- The search for a layout ---- */
+
+/* A flag for roux_fit: search on the fewest whole nodes that will do. */
+enum { ROUX_FEWEST_GPUS = 1 };
+
+/* As `roux fit`, with --keep for each of `keep`, and --top. If there is no layout it gives ROUX_BROKEN_RULE, and the
+ * error says what binds. `request` may be NULL. */
+ROUX_API roux_status roux_fit(const roux_catalog* catalog, const char* recipe, const roux_request* request,
+                              const char* const* keep, size_t keep_count, size_t top, unsigned flags,
+                              roux_layouts** layouts, roux_error** error);
+ROUX_API void roux_layouts_free(roux_layouts* layouts);
+
+ROUX_API size_t roux_layouts_count(const roux_layouts* layouts);
+/* Fastest first. A config has the layout's estimate and job shape. */
+ROUX_API roux_status roux_layouts_config(const roux_layouts* layouts, size_t index, roux_config** config,
+                                         roux_error** error);
+/* The fastest that fits with memory to spare, or else the roomiest. */
+ROUX_API roux_status roux_layouts_chosen(const roux_layouts* layouts, roux_config** config, roux_error** error);
+/* `format` is "text", "json" or "toml". */
+ROUX_API roux_status roux_layouts_render(const roux_layouts* layouts, const char* format, char** text,
+                                         roux_error** error);
 
 /* ---- Job shapes: what a scheduler needs to know ---- */
 

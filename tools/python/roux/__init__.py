@@ -11,8 +11,8 @@ from typing import Any, Literal
 
 from roux import _native
 
-__all__ = ["Catalog", "Config", "Diagnostic", "Diff", "Error", "Estimate", "JobShape", "Report", "RuleError"]
-__all__ += ["check", "diff", "estimate", "explain", "resolve"]
+__all__ = ["Catalog", "Config", "Diagnostic", "Diff", "Error", "Estimate", "Fit", "JobShape", "Layout", "Report"]
+__all__ += ["RuleError", "check", "diff", "estimate", "explain", "fit", "resolve"]
 __version__ = _native.version()
 
 Name = str | os.PathLike[str]
@@ -191,6 +191,46 @@ class Diff:
         return self._native.render(format)
 
 
+@dataclass(frozen=True)
+class Layout:
+    """A way to run a recipe. `set` gives it after the request, and `changes` says what it gives up."""
+
+    set: dict[str, Any]
+    peak_bytes: int
+    gpu_bytes: int
+    verdict: Literal["fits", "tight"]
+    tokens_per_s_per_gpu: float
+    changes: list[str]
+    unchecked: list[str]
+    config: Config
+
+
+class Fit:
+    """The result of a search; true if there is a layout. As text it is what the command prints."""
+
+    def __init__(self, native: _native.Fit) -> None:
+        self._native = native
+        report = json.loads(native.json())
+        found = [*report["layouts"], report["chosen"]] if report["chosen"] else []
+        layouts = [Layout(**each, config=Config(config)) for each, config in zip(found, native.configs(), strict=True)]
+        self.recipe: str = report["recipe"]
+        self.gpus: int = report["gpus"]
+        self.tried: int = report["tried"]
+        self.layouts = layouts[:-1]
+        self.chosen = layouts[-1] if layouts else None
+        self.diagnostics = _diagnostics(report["diagnostics"])
+
+    def __bool__(self) -> bool:
+        return self.chosen is not None
+
+    def __str__(self) -> str:
+        return self._native.text()
+
+    def toml(self) -> str:
+        """`chosen` as a recipe. Raises `RuleError` if there is none."""
+        return self._native.toml()
+
+
 def _names(given: Name | Iterable[Name]) -> list[str]:
     """One name stands for a list of one, and not for its letters."""
     return [os.fspath(given)] if isinstance(given, str | os.PathLike) else [os.fspath(name) for name in given]
@@ -257,6 +297,12 @@ class Catalog:
         """Runs no rules, so that it also tells of a recipe that is too large."""
         return self.resolve(recipe, **request | {"check": False}).estimate()
 
+    def fit(
+        self, recipe: Name, *, keep: Iterable[str] = (), top: int = 5, fewest_gpus: bool = False, **request: Any
+    ) -> Fit:
+        """Takes the options of `resolve`. The recipe may break rules."""
+        return Fit(self._native.fit(os.fsencode(recipe), _request(**request), _names(keep), max(top, 0), fewest_gpus))
+
     def explain(self, recipe: Name, key: str | None = None, **request: Any) -> dict[str, Any]:
         request["check"] = False
         return self.resolve(recipe, **request).explain(key)
@@ -286,6 +332,11 @@ def check(recipe: Name, *, roots: Iterable[Name] = (), strict: bool = False, **r
 def estimate(recipe: Name, *, roots: Iterable[Name] = (), **request: Any) -> Estimate:
     """See `Catalog.estimate`."""
     return Catalog(roots, snapshot=False).estimate(recipe, **request)
+
+
+def fit(recipe: Name, *, roots: Iterable[Name] = (), **options: Any) -> Fit:
+    """See `Catalog.fit`."""
+    return Catalog(roots, snapshot=False).fit(recipe, **options)
 
 
 def explain(recipe: Name, key: str | None = None, *, roots: Iterable[Name] = (), **request: Any) -> dict[str, Any]:

@@ -1,7 +1,10 @@
 // The engine for Python. `__init__.py` is the interface that users see; reports cross as JSON.
 #include <pybind11/stl.h>
 
+#include <algorithm>
+
 #include "roux/diff.hpp"
+#include "roux/fit.hpp"
 #include "roux/job.hpp"
 #include "values.hpp"
 
@@ -71,6 +74,17 @@ void bind_catalog(py::module_& module) {
           "render", [](const Diff& self, const std::string& format) { return self.render(diff_format_named(format)); },
           WithoutGil());
 
+  py::class_<Fit>(module, "Fit")
+      .def("json", &Fit::json)
+      .def("text", [](const Fit& self) { return self.text() + render(self.diagnostics); })
+      .def("toml", &Fit::toml, WithoutGil())
+      .def("configs", [](const Fit& self) {
+        std::vector<Config> configs;
+        std::ranges::transform(self.layouts, std::back_inserter(configs), &Layout::config);
+        if (self.chosen) configs.push_back(self.chosen->config);
+        return configs;
+      });
+
   py::class_<Catalog>(module, "Catalog")
       .def(py::init([](Names roots, bool use_environment, bool snapshot) {
         const py::gil_scoped_release released;
@@ -98,6 +112,13 @@ void bind_catalog(py::module_& module) {
             const Report report =
                 saved.empty() ? self.check(recipe, asked.request()) : self.check_resume(recipe, saved, asked.request());
             return std::pair(report.json(strict), render(report.diagnostics));
+          },
+          WithoutGil())
+      .def(
+          "fit",
+          [](const Catalog& self, const std::string& recipe, const OwnedRequest& asked, Names keep, std::size_t top,
+             bool fewest_gpus) {
+            return fit(self, recipe, asked.request(), {std::move(keep), top, fewest_gpus});
           },
           WithoutGil())
       .def(
