@@ -51,17 +51,9 @@ std::string describe_ranks(const Estimate& estimate, bool colored) {
     text += formatted("  rank {:>{}}  {} {:>9}\n", i, digits, memory_bar(rank.parts, {size, peak, bar_width, colored}),
                       gibibytes(static_cast<double>(rank.peak_bytes)));
   }
-  text += formatted("\n  GiB on rank {}: ", fullest - estimate.ranks.begin());
-  for (std::size_t i = 0; i < fullest->parts.size(); ++i) {
-    const Estimate::Part& part = fullest->parts[i];
-    text +=
-        formatted("{}{} {} {:.1f}",
-                  i == 0       ? ""
-                  : i % 3 == 0 ? "\n" + std::string(16 + std::to_string(fullest - estimate.ranks.begin()).size(), ' ')
-                               : "  ",
-                  cells(i, 1, colored), part.name, part.amount / gibibyte);
-  }
-  return text + "\n";
+  std::vector<Estimate::Part> parts = fullest->parts;
+  for (Estimate::Part& part : parts) part.name += formatted(" {:.1f}", part.amount / gibibyte);
+  return text + formatted("\n  GiB on rank {}:\n  {}\n", fullest - estimate.ranks.begin(), bar_legend(parts, colored));
 }
 
 std::string describe_speed(const Estimate& estimate) {

@@ -17,15 +17,23 @@ const std::vector<Estimate::Part>& fullest_parts(const Layout& layout) {
   return std::ranges::max_element(layout.estimate.ranks, {}, &Estimate::Rank::peak_bytes)->parts;
 }
 
-/// The parts of the step that `slower` spends the most more on.
+/// Names the part of the step in which it gains most, and one in which it gives much of that back.
 std::string why_faster(const Layout& faster, const Layout& slower) {
   std::vector<Estimate::Part> gaps = slower.estimate.step_parts;
   for (std::size_t i = 0; i < gaps.size(); ++i) gaps[i].amount -= faster.estimate.step_parts[i].amount;
-  const Estimate::Part& widest = *std::ranges::max_element(gaps, {}, &Estimate::Part::amount);
+  const auto [loss, gain] = std::ranges::minmax(gaps, {}, &Estimate::Part::amount);
   const double lead = speed_of(faster) / speed_of(slower) - 1;
-  if (lead < 0.005) return "The first two are equally fast.";
-  return formatted("The first is {} faster than the second: of its {:.3g} s a step, it saves {:.2g} s in {}.",
-                   percent(lead), faster.estimate.step_seconds.value_or(0), widest.amount, widest.name);
+  const std::string saving = formatted("saves {:.2g} s a step in {}", gain.amount, gain.name);
+  const std::string cost =
+      -loss.amount < gain.amount / 4 ? "" : formatted(", and loses {:.2g} s in {}", -loss.amount, loss.name);
+  if (lead <= 0) return "The first two are equally fast.";
+  return formatted("The first is {} faster than the second: it {}{}.", lead < 0.005 ? "barely" : percent(lead), saving,
+                   cost);
+}, &Estimate::Part::amount);
+const double lead = speed_of(faster) / speed_of(slower) - 1;
+if (lead < 0.005) return "The first two are equally fast.";
+return formatted("The first is {} faster than the second: of its {:.3g} s a step, it saves {:.2g} s in {}.",
+                 percent(lead), faster.estimate.step_seconds.value_or(0), widest.amount, widest.name);
 }
 
 std::string table_of(const std::vector<const Layout*>& rows, const Layout& chosen, bool colored) {

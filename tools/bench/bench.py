@@ -4,14 +4,12 @@ import argparse
 import json
 import os
 import shutil
-import statistics
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from pathlib import Path
 
-from peers import Peers, Tree, same
+from planning import estimates, searches
 from timing import (
     TABLE_HEAD,
     Command,
@@ -26,51 +24,7 @@ from timing import (
     peak_bytes,
     verdict,
 )
-
-HERE = Path(__file__).resolve().parent
-CATALOGUE = HERE.parents[1] / "recipes.d"
-TYPICAL = "deepseek_v3_pretrain_256gpu_gb300_fp8mx"
-SIBLING = "deepseek_v3_pretrain_256gpu_gb200_fp8mx"
-LOOP_MILLISECONDS = "700"
-
-
-class Bench:
-    """What the parts share. Each piece is made when a part first needs it."""
-
-    def __init__(self, build: Path, peer_programs: Path | None, scratch: Path) -> None:
-        self.build = build
-        self.roux = build / "roux"
-        self.peer_programs = peer_programs
-        self.scratch = scratch
-
-    @cached_property
-    def resolved(self) -> Path:
-        """A JSON file for each recipe that passes the rules."""
-        output([self.roux, "resolve", "--all", "--out-dir", self.scratch / "resolved"])
-        return self.scratch / "resolved"
-
-    @cached_property
-    def configs(self) -> dict[str, Tree]:
-        return {path.stem: json.loads(path.read_text()) for path in sorted(self.resolved.iterdir())}
-
-    @cached_property
-    def peers(self) -> Peers:
-        cue = str(self.peer_programs / "cue") if self.peer_programs else shutil.which("cue") or "cue"
-        # The Python of cue's conda environment is the one that has Hydra.
-        python = Path(cue).with_name("python")
-        return Peers(self.scratch / "peers", self.configs, cue, str(python) if python.exists() else sys.executable)
-
-    def confirm(self, peer: str, recipe: str, text: str) -> None:
-        if not same(json.loads(text), self.configs[recipe]):
-            sys.exit(f"{peer} gives another config than roux for {recipe}")
-
-    def slowest(self) -> str:
-        def by_time(names: list[str], runs: int) -> list[str]:
-            times = medians([[self.roux, "resolve", name] for name in names], runs)
-            return [name for _, name in sorted(zip(times, names, strict=True))]
-
-        # A second, longer round, so that a hiccup of the machine does not choose.
-        return by_time(by_time(list(self.configs), 3)[-20:], 30)[-1]
+from workbench import CATALOGUE, HERE, LOOP_MILLISECONDS, SIBLING, TYPICAL, Bench, per_call
 
 
 def cold(bench: Bench) -> Iterator[Row]:
@@ -89,35 +43,22 @@ def cold(bench: Bench) -> Iterator[Row]:
             yield Row(f"The same in {peer}", duration(theirs), f"{figure(ratio)}× roux", *targets)
 
 
-def per_call(command: Command) -> float:
-    return statistics.median(float(output(command)) for _ in range(3))
-
-
-def cpp_loop(bench: Bench, threads: int) -> Command:
-    return [bench.build / "tools/bench/embedded-cpp", CATALOGUE, TYPICAL, LOOP_MILLISECONDS, str(threads)]
-
-
 def embedded(bench: Bench) -> Iterator[Row]:
     """Resolve with a new override, check, and emit JSON, in a process that is running."""
     script: Command = [sys.executable, HERE / "embedded.py"]
     bench.confirm("Jsonnet", TYPICAL, output(bench.peers.commands(TYPICAL)["Jsonnet"]))
     theirs = per_call([*script, "jsonnet", bench.peers.jsonnet_file(TYPICAL), LOOP_MILLISECONDS])
     yield Row("Embedded Jsonnet, each call", duration(theirs))
-    loops: dict[str, Command] = {
-        "C++": cpp_loop(bench, 1),
-        "C": [bench.build / "tools/bench/embedded-c", CATALOGUE, TYPICAL, LOOP_MILLISECONDS],
-        "Python": ["env", f"PYTHONPATH={bench.build / 'tools/python'}", *script, "roux", TYPICAL, LOOP_MILLISECONDS],
-    }
-    for language, command in loops.items():
+    for language, command in bench.loops("resolve").items():
         ours = per_call(command)
         ratio = theirs / ours
-        targets = at_least(ratio, 500), at_least(ratio, 1000)
+        targets = at_least(ratio, 1000), at_least(ratio, 2000)
         yield Row(f"Embedded roux, through {language}", duration(ours), f"Jsonnet takes {figure(ratio)}×", *targets)
 
 
 def threads(bench: Bench) -> Iterator[Row]:
     """Two threads on one catalogue."""
-    one, two = per_call(cpp_loop(bench, 1)), per_call(cpp_loop(bench, 2))
+    one, two = (per_call([*bench.loops("resolve")["C++"], count]) for count in "12")
     yield Row("Embedded, one thread", f"{figure(1 / one)} calls/s")
     yield Row("Embedded, two threads", f"{figure(1 / two)} calls/s", f"{figure(one / two)}× one thread")
 
@@ -133,7 +74,7 @@ def all_recipes(bench: Bench) -> Iterator[Row]:
     ours = medians([command], 10, "--prepare", f"rm -rf '{ours_folder}'")[0]
     ratio = theirs / ours
     yield Row(f"`roux resolve --all` ({len(bench.configs)} recipes)", duration(ours))
-    targets = at_least(ratio, 100), at_least(ratio, 200)
+    targets = at_least(ratio, 100), at_least(ratio, 250)
     yield Row("The same in Jsonnet", duration(theirs), f"{figure(ratio)}× roux", *targets)
 
 
@@ -269,6 +210,8 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "recipes": chain_of_recipes,
     "extended": extended,
     "commands": commands,
+    "estimate": estimates,
+    "fit": searches,
 }
 
 

@@ -1,6 +1,6 @@
 """Prints the seconds for each call from Python, with a new override in each, to roux or to Jsonnet.
 
-Usage: embedded.py roux RECIPE MILLISECONDS | embedded.py jsonnet FILE MILLISECONDS
+Usage: embedded.py resolve|estimate|fit RECIPE MILLISECONDS | embedded.py jsonnet FILE MILLISECONDS
 """
 
 import importlib
@@ -8,11 +8,15 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from typing import Any
 
 
-def roux_call(recipe: str) -> Callable[[int], str]:
+def roux_call(work: str, recipe: str) -> Callable[[int], Any]:
     catalog = importlib.import_module("roux").Catalog()
-    return lambda seed: str(catalog.resolve(recipe, set={"rng.seed": seed}).emit("json"))
+    if work == "resolve":
+        return lambda seed: catalog.resolve(recipe, set={"rng.seed": seed}).emit("json")
+    method = getattr(catalog, work)
+    return lambda seed: method(recipe, set={"rng.seed": seed})
 
 
 def jsonnet_call(file: str) -> Callable[[int], str]:
@@ -20,10 +24,10 @@ def jsonnet_call(file: str) -> Callable[[int], str]:
     return lambda seed: str(evaluate("call", f"(import {json.dumps(file)}) + {{rng+: {{seed: {seed}}}}}"))
 
 
-def main(tool: str, recipe: str, milliseconds: str) -> None:
-    call = {"roux": roux_call, "jsonnet": jsonnet_call}[tool](recipe)
-    if json.loads(call(7))["rng"]["seed"] != 7:
-        sys.exit(f"{tool} ignored the override")
+def main(work: str, recipe: str, milliseconds: str) -> None:
+    call = jsonnet_call(recipe) if work == "jsonnet" else roux_call(work, recipe)
+    if work in ("resolve", "jsonnet") and json.loads(call(7))["rng"]["seed"] != 7:
+        sys.exit(f"{work} ignored the override")
     calls = 0
     start = time.perf_counter()
     while (elapsed := time.perf_counter() - start) < int(milliseconds) / 1000:

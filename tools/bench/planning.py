@@ -1,0 +1,49 @@
+"""The parts of the benchmark for `estimate` and `fit`."""
+
+import json
+import statistics
+from collections.abc import Iterator
+
+from timing import Command, Row, at_most, duration, figure, median, medians, output
+from workbench import TYPICAL, Bench, per_call
+
+# The fastest other planner, as measured on the same kind of machine.
+CALCULON_SECONDS = 2.1e-3
+MOST_GPUS = 16_384
+
+
+def in_jsonnet_runs(bench: Bench, what: str, seconds: float, required: float | None = None, goal: float = 1) -> Row:
+    runs = seconds / bench.jsonnet_seconds
+    targets = (at_most(runs, required), at_most(runs, goal)) if required else ()
+    return Row(what, duration(seconds), f"{figure(runs)} Jsonnet runs", *targets)
+
+
+def estimates(bench: Bench) -> Iterator[Row]:
+    """One estimate through each interface, and of models with many layers."""
+    yield in_jsonnet_runs(bench, "`estimate` of one recipe", median([bench.roux, "estimate", TYPICAL], 100), 1)
+    for language, command in bench.loops("estimate").items():
+        yield Row(f"A resolve and its estimate, through {language}", duration(per_call(command)))
+    deep: Command = [bench.roux, "estimate", "qwen3_next_80b_a3b_pretrain_64gpu_gb300_bf16", "--no-check"]
+    few, many = (median([*deep, f"--set=model.num_layers={layers}"], 20) for layers in (4_800, 48_000))
+    yield Row("`estimate` of 48,000 layers", duration(many), f"{figure(many / few)}× 4,800", at_most(many / few, 12))
+
+
+def searches(bench: Bench) -> Iterator[Row]:
+    """A whole search for each recipe that has an estimate, on its own GPUs and on very many."""
+    listed = json.loads(output([bench.roux, "list", "--where", "model_is_covered", "--format", "json"]))
+    recipes = [each for each in listed if each["name"] in bench.configs]
+    own: list[Command] = [[bench.roux, "fit", each["name"]] for each in recipes]
+    times = medians(own, 1, "--ignore-failure")
+    yield in_jsonnet_runs(bench, f"`fit`, the median of {len(own)} recipes", statistics.median(times), 3)
+    yield in_jsonnet_runs(bench, "`fit`, the slowest of them", max(times), 15)
+    large = [
+        [*command, f"--param=num_gpus={MOST_GPUS}", f"--set=train.global_batch_size={MOST_GPUS}"] for command in own
+    ]
+    yield in_jsonnet_runs(bench, f"The slowest on {MOST_GPUS:,} GPUs", max(medians(large, 1, "--ignore-failure")), 15)
+    fewest = median([bench.roux, "fit", TYPICAL, "--fewest-gpus"], 3)
+    yield in_jsonnet_runs(bench, "`fit --fewest-gpus` of the typical recipe", fewest)
+    tried = json.loads(output([bench.roux, "fit", TYPICAL, "--format", "json"]))["tried"]
+    for language, command in bench.loops("fit").items():
+        seconds = per_call(command)
+        each = f"{duration(seconds / tried)} a candidate; Calculon takes {figure(CALCULON_SECONDS * tried / seconds)}×"
+        yield Row(f"A search of the typical recipe, through {language}", duration(seconds), each)
