@@ -29,11 +29,6 @@ std::string why_faster(const Layout& faster, const Layout& slower) {
   if (lead <= 0) return "The first two are equally fast.";
   return formatted("The first is {} faster than the second: it {}{}.", lead < 0.005 ? "barely" : percent(lead), saving,
                    cost);
-}, &Estimate::Part::amount);
-const double lead = speed_of(faster) / speed_of(slower) - 1;
-if (lead < 0.005) return "The first two are equally fast.";
-return formatted("The first is {} faster than the second: of its {:.3g} s a step, it saves {:.2g} s in {}.",
-                 percent(lead), faster.estimate.step_seconds.value_or(0), widest.amount, widest.name);
 }
 
 std::string table_of(const std::vector<const Layout*>& rows, const Layout& chosen, bool colored) {
