@@ -35,7 +35,7 @@ class Startup {
     Unknown why;
   };
 
-  Result attempt(const StartupStep& step, Formula formula, Slot slot = no_slot) {
+  [[gnu::always_inline]] Result attempt(const StartupStep& step, Formula formula, Slot slot = no_slot) {
     try {
       const Value value = evaluator_.evaluate(formula);
       if (step.is_users) vet(formula, slot, value);
@@ -67,8 +67,9 @@ class Startup {
 
   /// Whether the config has the key, once a preset's name has been opened into keys.
   bool has_key(Slot slot) {
+    if (!out_.values[slot].is_absent()) return true;
     const Section* section = schema_.section_of(slot);
-    if (section == nullptr || !out_.values[slot].is_absent()) return true;
+    if (section == nullptr) return true;
     if (out_.values[section->slot].is_text()) {
       out_.values[section->slot] = Value::boolean(true);
       std::ranges::copy(section->default_class->defaults, out_.values.begin() + section->first());
@@ -126,7 +127,7 @@ SchemaEvaluator::SchemaEvaluator(View view, const Effective* effective, Workspac
       effective_(effective),
       cache_((schema_.terms.size() + 1) * (sizeof(Value) + sizeof(std::uint32_t))),
       terms_(absent_values(cache_, schema_.terms.size())),
-      known_(cache_.array<std::uint32_t>(terms_.size())) {
+      known_(cache_.room_for<std::uint32_t>(terms_.size()), terms_.size()) {
   read_slots_from(view.values.data());
   read_terms_from(terms_.data());
 }

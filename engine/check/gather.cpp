@@ -1,6 +1,7 @@
 // Formulas that go over the model's layers, stages and ranks.
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "check/effective.hpp"
@@ -44,23 +45,9 @@ class Visit {
   std::array<std::uint32_t, 4> before_;
 };
 
-/// The stages from `first` on, `step` apart.
-struct Stages {
-  std::uint32_t first;
-  std::uint32_t step;
-};
-
-std::int64_t count_in(const Pipeline& pipeline, Stages stages, std::uint32_t letter) {
-  std::int64_t count = 0;
-  for (std::uint32_t stage = stages.first; stage < pipeline.stage_count(); stage += stages.step)
-    count += pipeline.count(pipeline.distinct_of(stage), letter);
-  return count;
-}
-
 }  // namespace
 
 SchemaEvaluator::Places& SchemaEvaluator::places() {
-  if (places_ != nullptr) return *places_;
   const ModelShape& shape = schema_.shape;
   if (!shape.stages || !shape.ranks) throw FormulaError{"the schema does not describe the model's stages"};
   Arena& arena = workspace().arena();
@@ -69,9 +56,12 @@ SchemaEvaluator::Places& SchemaEvaluator::places() {
   made.kinds = arena.array<std::uint64_t>(letters.size());
   for (std::size_t i = 0; i < shape.kinds.size(); ++i) {
     const LayerKind& kind = shape.kinds[i];
-    if (kind.letters.find_first_of(letters) == std::string_view::npos || (kind.when && !test(kind.when))) continue;
-    for (std::size_t letter = 0; letter < letters.size(); ++letter) {
-      if (kind.letters.find(letters[letter]) != std::string_view::npos) made.kinds[letter] |= std::uint64_t{1} << i;
+    std::optional<bool> applies;
+    for (const char own : kind.letters) {
+      const std::size_t letter = letters.find(own);
+      if (letter == std::string_view::npos) continue;
+      if (!applies) applies = !kind.when || test(kind.when);
+      if (*applies) made.kinds[letter] |= std::uint64_t{1} << i;
     }
   }
   const std::array<std::size_t, 4> counts = {letters.size(), made.pipeline.distinct_stage_count(),
@@ -89,8 +79,8 @@ Value SchemaEvaluator::read_varying_term(const Expr& name) {
   const Term& term = schema_.terms[name.id];
   const std::size_t extent = index_of(name.extent);
   Value& known = places_->values[extent][std::size_t{place_[extent]} * schema_.shape.term_counts[extent] + term.place];
-  if (known.is_absent()) known = evaluate(term.formula);
-  return known;
+  if (!known.is_absent()) return known;
+  return known = evaluate(term.formula);
 }
 
 Value SchemaEvaluator::cost(const Expr& expr) {
@@ -119,30 +109,31 @@ template <class Take>
 void SchemaEvaluator::for_each_place(const Expr& expr, Take take) {
   const Pipeline& pipeline = places_->pipeline;
   const Expr& argument = expr.first[0];
-  const Stages stages =
-      expr.extent == Extent::holding ? Stages{place_[index_of(Extent::rank)], pipeline.rank_count()} : Stages{0, 1};
-  const std::uint32_t own_stage = place_[index_of(Extent::stage)];
+  const bool is_of_rank = expr.extent == Extent::holding;
   Visit visit(place_);
-  const auto take_at = [&](std::uint32_t index, std::int64_t times) {
-    visit.go_to(argument.extent, index, pipeline);
+  const auto take_at = [&](Extent extent, std::uint32_t index, std::int64_t times) __attribute__((always_inline)) {
+    visit.go_to(extent, index, pipeline);
     take(value(argument), times);
   };
   if (argument.extent == Extent::layer) {
-    for (std::uint32_t letter = 0; letter < pipeline.letters().size(); ++letter) {
-      const std::int64_t times =
-          expr.extent == Extent::stage ? pipeline.count(own_stage, letter) : count_in(pipeline, stages, letter);
-      if (times > 0) take_at(letter, times);
+    const auto counts = expr.extent == Extent::stage ? pipeline.counts_in_stage(place_[index_of(Extent::stage)])
+                        : is_of_rank                 ? pipeline.counts_in_holding(place_[index_of(Extent::holding)])
+                                                     : pipeline.counts_in_model();
+    for (std::uint32_t letter = 0; letter < counts.size(); ++letter) {
+      if (counts[letter] > 0) take_at(Extent::layer, letter, counts[letter]);
     }
   } else if (argument.extent == Extent::stage) {
-    for (std::uint32_t stage = stages.first; stage < pipeline.stage_count(); stage += stages.step)
-      take_at(pipeline.distinct_of(stage), 1);
+    const std::uint32_t step = is_of_rank ? pipeline.rank_count() : 1;
+    for (std::uint32_t stage = is_of_rank ? place_[index_of(Extent::rank)] : 0; stage < pipeline.stage_count();
+         stage += step)
+      take_at(Extent::stage, pipeline.distinct_of(stage), 1);
   } else {
-    for (std::uint32_t rank = 0; rank < pipeline.rank_count(); ++rank) take_at(rank, 1);
+    for (std::uint32_t rank = 0; rank < pipeline.rank_count(); ++rank) take_at(Extent::rank, rank, 1);
   }
 }
 
 Value SchemaEvaluator::gather(const Expr& expr) {
-  const Pipeline& pipeline = places().pipeline;
+  const Pipeline& pipeline = (places_ != nullptr ? *places_ : places()).pipeline;
   // Gathers may nest, so each pays for the stages that it visits.
   const bool is_of_rank = expr.extent == Extent::holding || expr.extent == Extent::rank;
   const std::size_t stages =

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <numeric>
 
 #include "formula/formula.hpp"
@@ -25,6 +26,7 @@ Pipeline::Pipeline(Value stages, Value ranks, Workspace& workspace) {
   }
   count_letters(distinct.first(distinct_stage_count_), arena);
   find_holdings(static_cast<std::uint32_t>(ranks.as_int()), workspace);
+  add_up_counts(workspace);
 }
 
 void Pipeline::count_letters(std::span<const std::string_view> texts, Arena& arena) {
@@ -37,10 +39,10 @@ void Pipeline::count_letters(std::span<const std::string_view> texts, Arena& are
     }
   }
   letters_ = arena.text(letters);
-  counts_ = arena.array<std::uint32_t>(texts.size() * letters.size());
+  stage_counts_ = arena.array<std::uint32_t>(texts.size() * letters.size());
   for (std::size_t i = 0; i < texts.size(); ++i) {
     for (const char letter : texts[i])
-      ++counts_[i * letters.size() + number.at(static_cast<unsigned char>(letter)) - 1];
+      ++stage_counts_[i * letters.size() + number.at(static_cast<unsigned char>(letter)) - 1];
   }
 }
 
@@ -58,6 +60,23 @@ void Pipeline::find_holdings(std::uint32_t ranks, Workspace& workspace) {
     workspace.charge(known.size() * distinct_of_.size() / ranks);
     holding_of_[rank] = static_cast<std::uint32_t>(std::ranges::find_if(known, holds_the_same) - known.begin());
     if (holding_of_[rank] == holding_count_) first_ranks[holding_count_++] = rank;
+  }
+}
+
+void Pipeline::add_up_counts(Workspace& workspace) {
+  workspace.charge(std::size_t{stage_count()} * letters_.size() * sizeof(std::uint32_t));
+  holding_counts_ = workspace.arena().array<std::uint32_t>((holding_count_ + 1) * letters_.size());
+  const auto add = [](std::span<std::uint32_t> sums, std::span<const std::uint32_t> counts) {
+    std::ranges::transform(sums, counts, sums.begin(), std::plus());
+  };
+  // Holdings are numbered in the order of their first ranks.
+  for (std::uint32_t rank = 0, next = 0; rank < rank_count(); ++rank) {
+    if (holding_of_[rank] == next) {
+      for (std::uint32_t stage = rank; stage < stage_count(); stage += rank_count())
+        add(row(holding_counts_, next), counts_in_stage(distinct_of_[stage]));
+      ++next;
+    }
+    add(row(holding_counts_, holding_count_), counts_in_holding(holding_of_[rank]));
   }
 }
 

@@ -24,12 +24,18 @@ class Pipeline {
   /// Stage i runs on rank i % rank_count.
   std::uint32_t distinct_of(std::uint32_t stage) const { return distinct_of_[stage]; }
   std::uint32_t holding_of(std::uint32_t rank) const { return holding_of_[rank]; }
-  /// How often a distinct stage has the letter with this index.
-  std::int64_t count(std::uint32_t distinct, std::uint32_t letter) const {
-    return counts_[distinct * letters_.size() + letter];
+  /// How often a distinct stage, a holding or the whole model has each letter.
+  std::span<const std::uint32_t> counts_in_stage(std::uint32_t distinct) const { return row(stage_counts_, distinct); }
+  std::span<const std::uint32_t> counts_in_holding(std::uint32_t holding) const {
+    return row(holding_counts_, holding);
   }
+  std::span<const std::uint32_t> counts_in_model() const { return row(holding_counts_, holding_count_); }
 
  private:
+  std::span<std::uint32_t> row(std::span<std::uint32_t> counts, std::size_t index) const {
+    return counts.subspan(index * letters_.size(), letters_.size());
+  }
+  void add_up_counts(Workspace& workspace);
   void count_letters(std::span<const std::string_view> texts, Arena& arena);
   void find_holdings(std::uint32_t ranks, Workspace& workspace);
 
@@ -38,7 +44,8 @@ class Pipeline {
   std::uint32_t holding_count_ = 0;
   std::span<std::uint32_t> distinct_of_;
   std::span<std::uint32_t> holding_of_;
-  std::span<std::uint32_t> counts_;
+  std::span<std::uint32_t> stage_counts_;
+  std::span<std::uint32_t> holding_counts_;  ///< The last row is the model's.
 };
 
 /// One rank's part in Megatron's schedule: one forward pass, then one backward pass, interleaved if it has several

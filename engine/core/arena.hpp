@@ -10,7 +10,7 @@
 namespace roux {
 
 /// Holds what values and formulas point to, and frees it all at once.
-class Arena : public std::pmr::monotonic_buffer_resource {
+class Arena final : public std::pmr::monotonic_buffer_resource {
  public:
   // The host may have replaced the default resource with one that is not thread-safe.
   explicit Arena(std::size_t first_block = 512)
@@ -35,14 +35,15 @@ class Arena : public std::pmr::monotonic_buffer_resource {
     return std::construct_at(room_for<T>(1), object);
   }
 
-  std::string_view text(std::string_view text) { return {copy(text).data(), text.size()}; }
-
- private:
+  /// Uninitialised.
   template <class T>
   T* room_for(std::size_t size) {
     static_assert(std::is_trivially_destructible_v<T>, "an arena runs no destructors");
-    return static_cast<T*>(allocate(std::max<std::size_t>(size * sizeof(T), 1), alignof(T)));
+    // Not through `allocate`, whose virtual call costs more than the work.
+    return static_cast<T*>(do_allocate(std::max<std::size_t>(size * sizeof(T), 1), alignof(T)));
   }
+
+  std::string_view text(std::string_view text) { return {copy(text).data(), text.size()}; }
 };
 
 }  // namespace roux

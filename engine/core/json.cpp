@@ -20,7 +20,7 @@ void write_json(Output& out, Value value) {
     case Kind::text: out.quoted(value.as_text()); break;
     case Kind::list:
       out << '[';
-      for (const Value item : value.as_list()) write_json(out << std::exchange(separator, ", "), item);
+      for (const Value& item : value.as_list()) write_json(&item == value.as_list().data() ? out : out << ", ", item);
       out << ']';
       break;
     case Kind::table:

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/put_text.hpp"
 #include "core/text.hpp"
 
 namespace roux {
@@ -48,10 +49,10 @@ bool only_word_characters_or(std::string_view text, std::string_view others) {
 
 void Output::grow(std::size_t count) { text_.resize(2 * (used_ + count)); }
 
-void Output::integer(std::int64_t number) {
+void Output::long_integer(std::int64_t number) {
   constexpr std::size_t most = 20;
-  char* start = claim(most);
-  used_ -= static_cast<std::size_t>(start + most - std::to_chars(start, start + most, number).ptr);
+  char* start = room_for(most);
+  advance_to(std::to_chars(start, start + most, number).ptr);
 }
 
 void Output::real(double number) {
@@ -88,7 +89,7 @@ void Output::quoted(std::string_view text) {
   *this << '"';
   while (true) {
     const std::size_t plain = plain_prefix(text);
-    *this << text.substr(0, plain);
+    advance_to(put_text(room_for(plain), text.substr(0, plain)));
     text.remove_prefix(plain);
     if (text.empty()) break;
     const auto [code, size] = code_point_to_escape(text);

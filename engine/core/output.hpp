@@ -31,7 +31,10 @@ class Output {
   }
   void advance_to(const char* end) { used_ = static_cast<std::size_t>(end - text_.data()); }
 
-  void integer(std::int64_t number);
+  void integer(std::int64_t number) {
+    if (number < 0 || number > 9) return long_integer(number);
+    *this << static_cast<char>('0' + number);
+  }
   /// As Python's repr prints it.
   void real(double number);
   /// In double quotes, with only the escapes that JSON, TOML and YAML share.
@@ -50,6 +53,7 @@ class Output {
     used_ += count;
     return start;
   }
+  void long_integer(std::int64_t number);
   void grow(std::size_t count);
 
   std::string text_;

@@ -36,7 +36,7 @@ std::string_view describe(Kind kind) {
 }
 
 void Value::throw_wrong_kind(Kind wanted) const {
-  throw Error(formatted("expected {}, found {}", describe(wanted), describe(kind_)));
+  throw Error(formatted("expected {}, found {}", describe(wanted), describe(kind())));
 }
 
 Value Value::operator[](std::string_view key) const {
@@ -81,7 +81,10 @@ std::weak_ordering compare(Value left, Value right) {
 }
 
 bool operator==(Value left, Value right) {
-  return left.is_text() ? right.is_text() && left.as_text() == right.as_text() : compare(left, right) == 0;
+  if (left.kind() != right.kind()) return left.is_number() && right.is_number() && compare_numbers(left, right) == 0;
+  if (left.kind() == Kind::boolean) return left.as_bool() == right.as_bool();
+  if (left.is_text()) return left.as_text() == right.as_text();
+  return !left.is_set() || compare(left, right) == 0;
 }
 
 bool identical(Value left, Value right) {

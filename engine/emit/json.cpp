@@ -1,9 +1,7 @@
 #include "core/json.hpp"
 
-#include <algorithm>
-#include <cstring>
-
 #include "core/output.hpp"
+#include "core/put_text.hpp"
 #include "emit/emit.hpp"
 #include "formula/functions.hpp"
 
@@ -12,49 +10,64 @@ namespace {
 
 constexpr std::size_t typical_json_bytes = 36'000;
 
-/// Quicker than a call of memcpy for the few bytes of a name.
-[[gnu::always_inline]] inline char* put(char* at, std::string_view text) {
-  constexpr std::size_t chunk = 8;
-  const std::size_t size = text.size();
-  if (size < chunk || size > 6 * chunk) return std::copy(text.begin(), text.end(), at);
-  // Two copies of a fixed size, which overlap.
-  const auto from_both_ends = [&](std::size_t half) {
-    std::memcpy(at, text.data(), half);
-    std::memcpy(at + size - half, text.data() + size - half, half);
-    return at + size;
-  };
-  if (size <= 2 * chunk) return from_both_ends(chunk);
-  return size <= 4 * chunk ? from_both_ends(2 * chunk) : from_both_ends(4 * chunk);
-}
+/// Writes a section's members, each followed by a comma and the start of the next one's line. It holds the cursor
+/// itself, since the compiler would read the Output's back after every byte written.
+class MemberWriter {
+ public:
+  explicit MemberWriter(Output& out) : out_(out) { resume(); }
 
-/// With a comma after it. No name needs escaping: all are identifiers.
-[[gnu::always_inline]] inline void write_member(Output& out, std::string_view name, Value value) {
-  constexpr std::size_t most_beside_name = 16;
-  char* at = put(put(out.room_for(name.size() + most_beside_name), "\n    \""), name);
-  // Most values are one of these.
-  if (value.is_null()) return out.advance_to(put(at, "\": null,"));
-  if (value.kind() == Kind::boolean)
-    return out.advance_to(value.as_bool() ? put(at, "\": true,") : put(at, "\": false,"));
-  out.advance_to(put(at, "\": "));
-  write_json(out, value);
-  out << ',';
-}
+  /// No name needs escaping: all are identifiers.
+  [[gnu::always_inline]] void write(std::string_view name, Value value) {
+    if (full_ - at_ < std::ssize(name)) [[unlikely]] {
+      pause();
+      resume(name.size());
+    }
+    at_ = put_text(at_, name);
+    if (value.is_null()) return put("\": null,\n    \"");
+    if (value.kind() == Kind::boolean) return value.as_bool() ? put("\": true,\n    \"") : put("\": false,\n    \"");
+    put("\": ");
+    pause();
+    write_json(out_, value);
+    out_ << between;
+    resume();
+  }
+  void pause() { out_.advance_to(at_); }
+
+  static constexpr std::string_view between = ",\n    \"";
+
+ private:
+  [[gnu::always_inline]] void put(std::string_view text) { at_ = put_text(at_, text); }
+
+  [[gnu::always_inline]] void resume(std::size_t name_size = 0) {
+    constexpr std::size_t many_lines = 512;
+    constexpr std::size_t most_after_name = 16;
+    at_ = out_.room_for(name_size + many_lines + most_after_name);
+    full_ = at_ + name_size + many_lines;
+  }
+
+  Output& out_;
+  char* at_ = nullptr;
+  char* full_ = nullptr;  ///< A name may reach this far.
+};
 
 void write_section(Output& out, View view, const Section& section) {
   const Schema& schema = view.schema();
-  out << '{';
+  constexpr std::string_view line_start = MemberWriter::between.substr(1);
+  out << '{' << line_start;
   const std::size_t start = out.size();
+  MemberWriter members(out);
   if (section.slot == schema.environment) {
-    for (const auto& [name, value] : view.resolved->environment.as_table()) write_member(out, name, value);
+    for (const auto& [name, value] : view.resolved->environment.as_table()) members.write(name, value);
   }
   const Key* key = &schema.keys[section.slot];
-  for (Slot slot = section.first(), end = section.end; slot < end; ++slot) {
+  for (const Value& value : view.values.subspan(section.first(), section.end - section.first())) {
     ++key;
-    if (view.outputs(slot)) write_member(out, key->leaf(), view.values[slot]);
+    if (value.is_absent()) continue;
+    if (key->flags == 0 || view.outputs(static_cast<Slot>(key - schema.keys.data()))) members.write(key->leaf(), value);
   }
+  members.pause();
   const bool is_empty = out.size() == start;
-  // Takes back the last comma.
-  if (!is_empty) out.advance_to(out.room_for(0) - 1);
+  out.advance_to(out.room_for(0) - (is_empty ? line_start : MemberWriter::between).size());
   out << (is_empty ? "}" : "\n  }");
 }
 

@@ -1,6 +1,7 @@
 #include "formula/evaluator.hpp"
 
 #include <array>
+#include <type_traits>
 #include <utility>
 
 #include "core/values.hpp"
@@ -23,61 +24,78 @@ struct Evaluator::Local {
   const Local*& innermost_;
 };
 
-/// Each operator has one function, in which its arguments are read inline if they are leaves. It gives a value, or a
-/// truth value where that is what the operator makes; the tables add the other form.
+/// Each operator has a function that gives its value, and one that gives its truth. Both read their arguments inline
+/// if those are at hand. Most operators define one of the two by the other.
 struct Evaluator::Walk {
-  static constexpr std::size_t op_count = static_cast<std::size_t>(Op::not_in) + 1;
-  static const std::array<Value (*)(Evaluator&, const Expr&), op_count> values;
-  static const std::array<bool (*)(Evaluator&, const Expr&), op_count> truths;
-
-  /// Null unless the value is at hand.
-  [[gnu::always_inline]] static const Value* leaf(const Evaluator& self, const Expr& expr) {
-    if (expr.op == Op::constant) return &expr.value;
-    const Value* known = expr.op == Op::slot ? self.slots_ : (expr.op == Op::term ? self.terms_ : nullptr);
-    return known == nullptr || known[expr.id].is_absent() ? nullptr : known + expr.id;
+  template <class Result, Op Own>
+  [[gnu::always_inline]] static Result call(Evaluator& self, const Expr& expr) {
+    if constexpr (std::is_same_v<Result, bool>) {
+      return truth_of<Own>(self, expr);
+    } else {
+      return value_of<Own>(self, expr);
+    }
   }
 
-  [[gnu::always_inline]] static Value value(Evaluator& self, const Expr& expr) {
-    const Value* known = leaf(self, expr);
-    return known != nullptr ? *known : values[static_cast<std::size_t>(expr.op)](self, expr);
+  template <class Result, int Low, int High>
+  [[gnu::always_inline]] static Result bisect(Evaluator& self, const Expr& expr) {
+    if constexpr (Low == High) {
+      return call<Result, Op{Low}>(self, expr);
+    } else {
+      constexpr int middle = (Low + High) / 2;
+      if (expr.op <= Op{middle}) return bisect<Result, Low, middle>(self, expr);
+      return bisect<Result, middle + 1, High>(self, expr);
+    }
   }
 
-  [[gnu::always_inline]] static bool truth(Evaluator& self, const Expr& expr) {
-    const Value* known = leaf(self, expr);
-    return known != nullptr ? truthy(*known) : truths[static_cast<std::size_t>(expr.op)](self, expr);
+  /// By branches, the commonest operators first. The processor predicts thousands of these, and far fewer jumps through
+  /// a table.
+  template <class Result>
+  [[gnu::always_inline]] static Result dispatch(Evaluator& self, const Expr& expr) {
+    constexpr bool is_test = std::is_same_v<Result, bool>;
+    constexpr Op first = is_test ? Op::logical_and : Op::multiply;
+    constexpr Op second = is_test ? Op::equal : Op::conditional;
+    constexpr Op third = is_test ? Op::not_equal : Op::add;
+    if (expr.op == first) return call<Result, first>(self, expr);
+    if (expr.op == second) return call<Result, second>(self, expr);
+    if (expr.op == third) return call<Result, third>(self, expr);
+    return bisect<Result, static_cast<int>(Op::slot), static_cast<int>(Op::not_in)>(self, expr);
   }
 
   static constexpr bool makes_truth(Op op) { return op == Op::logical_not || op >= Op::chain; }
 
   template <Op Own>
-  static Value value_of(Evaluator& self, const Expr& expr) {
+  [[gnu::noinline]] static Value value_of(Evaluator& self, const Expr& expr) {
     const Expr* given = expr.first;
     if constexpr (makes_truth(Own)) {
       return Value::boolean(truth_of<Own>(self, expr));
     } else if constexpr (Own >= Op::add) {
-      const Value left = value(self, given[0]);
-      return calculate(Own, left, value(self, given[1]), self.workspace_);
+      Value result = self.value(*given);
+      const Expr* last = given + expr.count - 1;
+      do {
+        result = calculate(Own, result, self.value(*++given), self.workspace_);
+      } while (given != last);
+      return result;
     } else if constexpr (Own == Op::negate || Own == Op::plus) {
-      return with_sign(Own, value(self, given[0]));
+      return with_sign(Own, self.value(given[0]));
     } else if constexpr (Own == Op::logical_and || Own == Op::logical_or) {
       for (const Expr* last = given + expr.count - 1; given != last; ++given) {
-        const Value result = value(self, *given);
+        const Value result = self.value(*given);
         if (truthy(result) == (Own == Op::logical_or)) return result;
       }
-      return value(self, *given);
+      return self.value(*given);
     } else if constexpr (Own == Op::conditional) {
-      return value(self, given[truth(self, given[0]) ? 1 : 2]);
+      return self.value(given[self.truth(given[0]) ? 1 : 2]);
     } else if constexpr (Own == Op::local) {
       const Local* local = self.locals_;
       for (std::uint32_t out = 0; out < expr.id; ++out) local = local->outer;
       return local->value;
     } else if constexpr (Own == Op::field) {
-      return or_null(value(self, given[0])[expr.value.as_text()]);
+      return or_null(self.value(given[0])[expr.value.as_text()]);
     } else if constexpr (Own == Op::index) {
-      const Value owner = value(self, given[0]);
-      return item_at(owner, value(self, given[1]), self.workspace_);
+      const Value owner = self.value(given[0]);
+      return item_at(owner, self.value(given[1]), self.workspace_);
     } else if constexpr (Own == Op::slice) {
-      const std::array parts = {value(self, given[0]), value(self, given[1]), value(self, given[2])};
+      const std::array parts = {self.value(given[0]), self.value(given[1]), self.value(given[2])};
       return slice_of(parts[0], parts[1], parts[2], self.workspace_);
     } else if constexpr (Own == Op::list) {
       return self.workspace_.keep_list(arguments(self, expr, self.workspace_.items(expr.count)));
@@ -99,18 +117,26 @@ struct Evaluator::Walk {
   }
 
   template <Op Own>
-  static bool truth_of(Evaluator& self, const Expr& expr) {
+  [[gnu::noinline]] static bool comparison(Evaluator& self, const Expr* given) {
+    const Value left = self.value(given[0]);
+    return compares(Own, left, self.value(given[1]), self.workspace_);
+  }
+
+  template <Op Own>
+  [[gnu::noinline]] static bool truth_of(Evaluator& self, const Expr& expr) {
     const Expr* given = expr.first;
     if constexpr (Own > Op::chain) {
-      const Value left = value(self, given[0]);
-      return compares(Own, left, value(self, given[1]), self.workspace_);
+      // Most set a key against a constant, which takes no call and so no stack frame.
+      const Value* left = given[1].op == Op::constant ? self.at_hand(given[0]) : nullptr;
+      const Answer answer = left != nullptr ? compare_at_a_glance(Own, *left, given[1].value) : Answer::unknown;
+      return answer == Answer::unknown ? comparison<Own>(self, given) : answer == Answer::yes;
     } else if constexpr (Own == Op::chain) {
       return chain(self, expr);
     } else if constexpr (Own == Op::logical_not) {
-      return !truth(self, given[0]);
+      return !self.truth(given[0]);
     } else if constexpr (Own == Op::logical_and || Own == Op::logical_or) {
       for (const Expr& operand : expr.arguments()) {
-        if (truth(self, operand) == (Own == Op::logical_or)) return Own == Op::logical_or;
+        if (self.truth(operand) == (Own == Op::logical_or)) return Own == Op::logical_or;
       }
       return Own == Op::logical_and;
     } else {
@@ -119,47 +145,35 @@ struct Evaluator::Walk {
   }
 
   [[gnu::always_inline]] static std::span<Value> arguments(Evaluator& self, const Expr& expr, std::span<Value> room) {
-    for (std::size_t i = 0; i < room.size(); ++i) room[i] = value(self, expr.first[i]);
+    for (std::size_t i = 0; i < room.size(); ++i) room[i] = self.value(expr.first[i]);
     return room;
   }
 
   static Value comprehension(Evaluator& self, const Expr& expr) {
-    const auto source = items_of(value(self, expr.first[0]), self.workspace_);
+    const auto source = items_of(self.value(expr.first[0]), self.workspace_);
     self.workspace_.charge(source.size() * expr.id * sizeof(Value));
     const auto items = self.workspace_.items(source.size());
     std::size_t count = 0;
     Local local(self.locals_);
     for (const Value item : source) {
       local.value = item;
-      if (expr.count == 2 || truth(self, expr.first[2])) items[count++] = value(self, expr.first[1]);
+      if (expr.count == 2 || self.truth(expr.first[2])) items[count++] = self.value(expr.first[1]);
     }
     return self.workspace_.keep_list(items.first(count));
   }
 
   static bool chain(Evaluator& self, const Expr& expr) {
-    Value left = value(self, expr.first[0]);
+    Value left = self.value(expr.first[0]);
     for (const Expr& link : expr.arguments().subspan(1)) {
-      const Value right = value(self, link.first[0]);
+      const Value right = self.value(link.first[0]);
       if (!compares(link.op, left, right, self.workspace_)) return false;
       left = right;
     }
     return true;
   }
-
-  template <std::size_t... Ops>
-  static constexpr auto all_values(std::index_sequence<Ops...> /*unused*/) {
-    return std::array{value_of<static_cast<Op>(Ops)>...};
-  }
-  template <std::size_t... Ops>
-  static constexpr auto all_truths(std::index_sequence<Ops...> /*unused*/) {
-    return std::array{truth_of<static_cast<Op>(Ops)>...};
-  }
 };
 
-constinit decltype(Evaluator::Walk::values) Evaluator::Walk::values = all_values(std::make_index_sequence<op_count>());
-constinit decltype(Evaluator::Walk::truths) Evaluator::Walk::truths = all_truths(std::make_index_sequence<op_count>());
-
-Value Evaluator::value(const Expr& expr) { return Walk::value(*this, expr); }
-bool Evaluator::truth(const Expr& expr) { return Walk::truth(*this, expr); }
+[[gnu::noinline]] Value Evaluator::compute(const Expr& expr) { return Walk::dispatch<Value>(*this, expr); }
+[[gnu::noinline]] bool Evaluator::decide(const Expr& expr) { return Walk::dispatch<bool>(*this, expr); }
 
 }  // namespace roux

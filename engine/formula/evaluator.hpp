@@ -29,13 +29,27 @@ class Evaluator {
   void read_slots_from(const Value* slots) { slots_ = slots; }
   void read_terms_from(const Value* terms) { terms_ = terms; }
   Workspace& workspace() { return workspace_; }
-  Value value(const Expr& expr);
+  [[gnu::always_inline]] Value value(const Expr& expr) {
+    const Value* known = at_hand(expr);
+    return known != nullptr ? *known : (expr.op == Op::term ? read_term(expr) : compute(expr));
+  }
 
  private:
   struct Walk;
   struct Local;
 
-  bool truth(const Expr& expr);
+  /// Null unless the node is a constant, or a slot or term that may be read directly.
+  [[gnu::always_inline]] const Value* at_hand(const Expr& expr) const {
+    if (expr.op == Op::constant) return &expr.value;
+    const Value* known = expr.op == Op::slot ? slots_ : (expr.op == Op::term ? terms_ : nullptr);
+    return known == nullptr || known[expr.id].is_absent() ? nullptr : known + expr.id;
+  }
+  [[gnu::always_inline]] bool truth(const Expr& expr) {
+    const Value* known = at_hand(expr);
+    return known != nullptr ? truthy(*known) : decide(expr);
+  }
+  Value compute(const Expr& expr);
+  bool decide(const Expr& expr);
 
   Workspace& workspace_;
   const Value* slots_ = nullptr;

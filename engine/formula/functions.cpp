@@ -5,10 +5,12 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <utility>
 #include <vector>
 
 #include "core/output.hpp"
+#include "core/put_text.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "formula/inline_operators.hpp"
@@ -20,12 +22,12 @@ namespace {
 using Int = std::int64_t;
 using Arguments = std::span<const Value>;
 
-Value need(Kind kind, Value value) {
+[[gnu::always_inline]] inline Value need(Kind kind, Value value) {
   if (value.kind() != kind) refuse_kind(describe(kind), value);
   return value;
 }
 
-std::string_view text(Value value) { return need(Kind::text, value).as_text(); }
+[[gnu::always_inline]] inline std::string_view text(Value value) { return need(Kind::text, value).as_text(); }
 Value count_of(std::size_t count) { return Value::integer(static_cast<Int>(count)); }
 
 Value whole(double number) {
@@ -142,6 +144,20 @@ Value sorted(Arguments given, Workspace& workspace) {
   return Value::list(items);
 }
 
+std::size_t count_byte(std::string_view text, char byte) {
+  constexpr std::uint64_t ones = 0x0101010101010101U;
+  constexpr std::uint64_t low_bits = 0x7F * ones;
+  std::size_t count = 0;
+  for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    word ^= ones * static_cast<unsigned char>(byte);
+    // A 1 in each byte that is now zero; the product sums them in its top byte.
+    const std::uint64_t found = ~(((word & low_bits) + low_bits) | word | low_bits) >> 7U;
+    count += found * ones >> 56U;
+  }
+  return count + static_cast<std::size_t>(std::ranges::count(text, byte));
+}
+
 /// A text, cut at a separator.
 class Pieces {
  public:
@@ -149,7 +165,11 @@ class Pieces {
     if (separator_.empty()) throw FormulaError{"the text to look for is empty"};
     whole_ = text(whole_text);
     charge_search(whole_, separator_, workspace);
-    for_each([&](std::string_view /*piece*/) { ++count_; });
+    if (separator_.size() == 1) {
+      count_ = count_byte(whole_, separator_[0]) + 1;
+    } else {
+      for_each([&](std::string_view /*piece*/) { ++count_; });
+    }
     workspace.charge(count_ * sizeof(Value));
   }
 
@@ -158,19 +178,26 @@ class Pieces {
 
   template <class Visit>
   void for_each(Visit visit) const {
-    std::string_view rest = whole_;
-    for (std::size_t at = find_in(rest); at != std::string_view::npos; at = find_in(rest)) {
-      visit(std::string_view(rest.data(), at));
-      rest.remove_prefix(at + separator_.size());
+    // Pieces are a few letters long, so a plain loop beats a call of `find` for each.
+    const std::string_view separator = separator_;
+    const char* start = whole_.data();
+    const char* end = start + whole_.size();
+    for (const char* at = start; at != end;) {
+      if (*at == separator[0] && (separator.size() == 1 || stands_at(at, end))) {
+        visit(std::string_view(start, at));
+        start = at += separator.size();
+      } else {
+        ++at;
+      }
     }
-    visit(rest);
+    visit(std::string_view(start, end));
   }
 
  private:
-  std::size_t find_in(std::string_view rest) const {
-    if (separator_.size() > 1) return rest.find(separator_);
-    // In a text of layers the next piece is often empty, and a call would cost more than the look.
-    return rest.starts_with(separator_[0]) ? 0 : rest.find(separator_[0]);
+  bool stands_at(const char* at, const char* end) const {
+    const std::string_view rest(at, end);
+    return rest.size() >= separator_.size() && rest[1] == separator_[1] &&
+           (separator_.size() == 2 || rest.starts_with(separator_));
   }
 
   std::string_view separator_;
@@ -185,18 +212,18 @@ class Joiner {
       : separator_(separator) {
     const std::size_t size = count == 0 ? 0 : bytes + (count - 1) * separator.size();
     workspace.reserve(size);
-    whole_ = workspace.arena().array<char>(size);
+    whole_ = {workspace.arena().room_for<char>(size), size};
     next_ = whole_.data();
   }
 
-  void add(std::string_view piece) {
+  [[gnu::always_inline]] void add(std::string_view piece) {
     if (!std::exchange(is_first_, false)) append(separator_);
     append(piece);
   }
   Value finish() const { return Value::text({whole_.data(), whole_.size()}); }
 
  private:
-  void append(std::string_view part) { next_ = std::copy(part.begin(), part.end(), next_); }
+  [[gnu::always_inline]] void append(std::string_view part) { next_ = put_text(next_, part); }
 
   std::string_view separator_;
   std::span<char> whole_;
@@ -239,7 +266,7 @@ Value to_text(Arguments given, Workspace& workspace) {
 
 Value count(Arguments given, Workspace& workspace) {
   if (given[0].is_text() && text(given[1]).size() == 1) {
-    return Value::integer(std::ranges::count(given[0].as_text(), given[1].as_text()[0]));
+    return count_of(count_byte(given[0].as_text(), given[1].as_text()[0]));
   }
   if (given[0].is_text()) return count_of(Pieces(given[0], given[1], workspace).count() - 1);
   return Value::integer(std::ranges::count_if(items_of(given[0], workspace),
@@ -250,7 +277,8 @@ template <bool FromEnd>
 Value find(Arguments given, Workspace& workspace) {
   const std::string_view whole_text = text(given[0]);
   charge_search(whole_text, text(given[1]), workspace);
-  const std::size_t at = FromEnd ? whole_text.rfind(text(given[1])) : whole_text.find(text(given[1]));
+  const auto search = [&](auto wanted) { return FromEnd ? whole_text.rfind(wanted) : whole_text.find(wanted); };
+  const std::size_t at = text(given[1]).size() == 1 ? search(given[1].as_text()[0]) : search(given[1].as_text());
   return at == std::string_view::npos ? Value::integer(-1) : count_of(length_of(whole_text.substr(0, at)));
 }
 
@@ -374,7 +402,7 @@ void write_python(Output& out, Value value) {
     case Kind::text: out << python_quoted(value.as_text()); break;
     case Kind::list:
       out << '[';
-      for (const Value item : value.as_list()) write_python(out << std::exchange(separator, ", "), item);
+      for (const Value& item : value.as_list()) write_python(&item == value.as_list().data() ? out : out << ", ", item);
       out << ']';
       break;
     case Kind::table:
@@ -405,7 +433,7 @@ std::uint32_t find_function(std::string_view name, std::size_t argument_count) {
 Value call_function(std::uint32_t function, std::span<const Value> arguments, Workspace& workspace) {
   for (const Value argument : arguments) workspace.skim(argument);
   try {
-    return functions.at(function).call(arguments, workspace);
+    return functions[function].call(arguments, workspace);
   } catch (FormulaError& error) {
     error.message = formatted("{}(): {}", functions.at(function).name, error.message);
     throw;

@@ -88,21 +88,35 @@ template <class Left, class Right>
   }
 }
 
-[[gnu::always_inline]] inline bool equal(Value left, Value right, Workspace& workspace) {
-  if (left.is_null() || right.is_null()) return left.kind() == right.kind();
-  if (!left.is_text()) return equal_in_depth(left, right, workspace);
-  if (!right.is_text() || left.as_text().size() != right.as_text().size()) return false;
-  workspace.charge(left.as_text().size());
-  return left.as_text() == right.as_text();
+enum class Answer : std::uint8_t { no, yes, unknown };
+
+/// Settles the comparisons that walk nothing.
+[[gnu::always_inline]] inline Answer compare_at_a_glance(Op op, Value left, Value right) {
+  const auto answer = [](bool holds) { return holds ? Answer::yes : Answer::no; };
+  if (op >= Op::in) return Answer::unknown;
+  if (op <= Op::not_equal) {
+    if (right.is_null() || left.is_null()) return answer(relates(op, left.kind(), right.kind()));
+    if (right.is_text() && (!left.is_text() || left.as_text().size() != right.as_text().size()))
+      return answer(op == Op::not_equal);
+  }
+  if (left.kind() == Kind::integer && right.kind() == Kind::integer)
+    return answer(relates(op, left.as_int(), right.as_int()));
+  if (left.kind() == Kind::real && right.kind() == Kind::real)
+    return answer(relates(op, left.as_float(), right.as_float()));
+  return Answer::unknown;
 }
 
 /// What `holds` gives.
 [[gnu::always_inline]] inline bool compares(Op op, Value left, Value right, Workspace& workspace) {
+  if (const Answer answer = compare_at_a_glance(op, left, right); answer != Answer::unknown)
+    return answer == Answer::yes;
   if (op >= Op::in) return contains(op, left, right, workspace) == (op == Op::in);
-  if (left.kind() == Kind::integer && right.kind() == Kind::integer) return relates(op, left.as_int(), right.as_int());
-  if (op <= Op::not_equal) return equal(left, right, workspace) == (op == Op::equal);
-  if (left.kind() == Kind::real && right.kind() == Kind::real) return relates(op, left.as_float(), right.as_float());
+  if (op <= Op::not_equal) return equal_in_depth(left, right, workspace) == (op == Op::equal);
   return is_ordered(op, left, right, workspace);
+}
+
+[[gnu::always_inline]] inline bool equal(Value left, Value right, Workspace& workspace) {
+  return compares(Op::equal, left, right, workspace);
 }
 
 }  // namespace roux

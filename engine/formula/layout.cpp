@@ -13,11 +13,13 @@ namespace {
 constexpr std::string_view item_letters = "EtmL";
 constexpr std::array<std::string_view, 4> item_names = {"embedding", "decoder", "mtp", "loss"};
 
-void append(std::string& out, std::string_view part, std::size_t times) {
-  if (out.size() + part.size() * times > limits::layout_items) {
-    throw FormulaError{formatted("the pipeline layout has more than the limit of {} items", limits::layout_items)};
-  }
-  for (std::size_t i = 0; i < times; ++i) out += part;
+[[noreturn]] void refuse_size() {
+  throw FormulaError{formatted("the pipeline layout has more than the limit of {} items", limits::layout_items)};
+}
+
+[[gnu::always_inline]] inline void append(std::string& out, std::string_view part, std::size_t times) {
+  if (out.size() + part.size() * times > limits::layout_items) refuse_size();
+  for (std::size_t i = 0; i < times; ++i) part.size() == 1 ? out += part[0] : out += part;
 }
 
 /// Reads `*digits` at `at`, and moves past it.
@@ -73,7 +75,10 @@ std::optional<std::string> expand_layout(Value layout) {
   if (layout.is_list()) return from_lists(layout.as_list());
   if (!layout.is_text()) return std::nullopt;
   std::string out = expand_items(expand_groups(replace_all(layout.as_text(), ",", "")));
-  if (out.find_first_not_of("EtmL|") != std::string::npos) return std::nullopt;
+  const auto is_known = [](char letter) {
+    return letter == '|' || std::ranges::find(item_letters, letter) != item_letters.end();
+  };
+  if (!std::ranges::all_of(out, is_known)) return std::nullopt;
   return out;
 }
 

@@ -27,14 +27,17 @@ bool is_sequence(Value value) { return value.is_text() || value.is_list(); }
 
 /// `first` `times` over, then `last`.
 template <class Part>
-auto repeat(Part first, std::size_t times, Part last, Arena& arena) {
+Part repeat(Part first, std::size_t times, Part last, Arena& arena) {
   const std::size_t repeated = first.size() * times;
-  const auto whole = arena.array<typename Part::value_type>(repeated + last.size());
-  if (times > 0) std::ranges::copy(first, whole.begin());
-  for (std::size_t done = first.size(); done < repeated; done *= 2)
-    std::copy_n(whole.begin(), std::min(done, repeated - done), whole.subspan(done).begin());
-  std::ranges::copy(last, whole.subspan(repeated).begin());
-  return whole;
+  using Item = typename Part::value_type;
+  auto* whole = arena.room_for<Item>(repeated + last.size());
+  const auto put = [&](std::size_t at, const Item* from, std::size_t count) {
+    if (count > 0) std::memcpy(whole + at, from, count * sizeof(Item));
+  };
+  if (times > 0) put(0, first.data(), first.size());
+  for (std::size_t done = first.size(); done < repeated; done *= 2) put(done, whole, std::min(done, repeated - done));
+  put(repeated, last.data(), last.size());
+  return {whole, repeated + last.size()};
 }
 
 /// `first` `times` over, then `last` if it is there.
@@ -48,9 +51,9 @@ Value concatenate(Value first, Int times, Value last, Workspace& workspace) {
   workspace.reserve(weight * count + workspace.weigh(last));
   Arena& arena = workspace.arena();
   if (first.is_list())
-    return Value::list(repeat(first.as_list(), count, last.is_list() ? last.as_list() : std::span<Value>(), arena));
-  const auto text = repeat(first.as_text(), count, last.is_text() ? last.as_text() : "", arena);
-  return Value::text({text.data(), text.size()});
+    return Value::list(
+        repeat(first.as_list(), count, last.is_list() ? last.as_list() : std::span<const Value>(), arena));
+  return Value::text(repeat(first.as_text(), count, last.is_text() ? last.as_text() : "", arena));
 }
 
 std::partial_ordering order(Op op, Value left, Value right, Workspace& workspace) {
@@ -134,6 +137,10 @@ double floored(Op op, double left, double right) {
 }
 
 bool equal_in_depth(Value left, Value right, Workspace& workspace) {
+  if (left.is_text() && right.is_text()) {
+    workspace.skim(right);
+    return left.as_text() == right.as_text();
+  }
   left = promote(left);
   right = promote(right);
   if (left.is_number() && right.is_number()) return compare_numbers(left, right) == 0;
@@ -158,7 +165,10 @@ bool is_ordered(Op op, Value left, Value right, Workspace& workspace) {
 bool contains(Op op, Value item, Value whole, Workspace& workspace) {
   if (whole.is_list()) {
     workspace.skim(whole);
-    return std::ranges::any_of(whole.as_list(), [&](Value each) { return equal(item, each, workspace); });
+    for (const Value each : whole.as_list()) {
+      if (equal(item, each, workspace)) return true;
+    }
+    return false;
   }
   workspace.skim(item);
   if (whole.is_table() && item.kind() < Kind::list) return item.is_text() && !whole[item.as_text()].is_absent();

@@ -56,6 +56,16 @@ Expr make_node(Op op, std::span<const Expr> arguments, Arena& arena) {
           .first = arena.copy(arguments).data()};
 }
 
+/// `a + b` and `c` as one node for `a + b + c`, which is evaluated in a loop. It counts as deep as the pair would.
+Expr extended(const Expr& run, const Expr& operand, Arena& arena) {
+  Expr made = make_node(run.op, std::array{run, operand}, arena);
+  std::vector<Expr> operands(run.arguments().begin(), run.arguments().end());
+  operands.push_back(operand);
+  made.count = static_cast<std::uint16_t>(operands.size());
+  made.first = arena.copy(operands).data();
+  return made;
+}
+
 /// A comprehension has its own count as its `id`: each round is charged by it.
 std::uint32_t count_nodes(const Expr& expr) {
   std::uint32_t count = 1;
@@ -135,7 +145,7 @@ class Parser {
     return left;
   }
 
-  /// Takes a run of `and`, of `or` or of comparisons as one node, and any other operator alone.
+  /// Takes a run of `and`, of `or` or of comparisons at once, and any other operator alone.
   Expr operation(const Expr& left, Precedence precedence) {
     std::vector<Expr> operands = {left};
     std::vector<Op> ops;
@@ -146,6 +156,7 @@ class Parser {
       operands.push_back(expression(static_cast<Precedence>(precedence + 1)));
       if (precedence > comparison) break;
     }
+    if (precedence > comparison && left.op == ops[0]) return extended(left, operands[1], arena_);
     if (precedence != comparison || ops.size() == 1) return make_node(ops[0], operands, arena_);
     for (std::size_t i = 0; i < ops.size(); ++i) operands[i + 1] = node(ops[i], {operands[i + 1]});
     return make_node(Op::chain, operands, arena_);

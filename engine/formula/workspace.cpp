@@ -1,7 +1,5 @@
 #include "formula/workspace.hpp"
 
-#include <cstring>
-
 #include "core/format.hpp"
 #include "core/values.hpp"
 #include "formula/formula.hpp"
@@ -9,27 +7,38 @@
 namespace roux {
 namespace {
 
-void refuse_if_large(std::size_t bytes) {
-  if (bytes <= limits::value_bytes) return;
+[[noreturn]] void refuse_size() {
   throw FormulaError{formatted("the value is larger than the limit of {} MiB", limits::value_bytes / limits::mebibyte)};
+}
+
+[[noreturn]] void refuse_depth() {
+  throw FormulaError{formatted("the value nests deeper than the limit of {}", limits::nesting)};
+}
+
+void refuse_if_large(std::size_t bytes) {
+  if (bytes > limits::value_bytes) refuse_size();
 }
 
 std::size_t own_weight(Value value) { return sizeof(Value) + (value.is_text() ? value.as_text().size() : 0); }
 
 void add_weight(Value value, std::size_t depth, std::size_t& total) {
-  if (depth > limits::nesting)
-    throw FormulaError{formatted("the value nests deeper than the limit of {}", limits::nesting)};
+  if (depth > limits::nesting) refuse_depth();
   total += own_weight(value);
   refuse_if_large(total);
   if (value.is_list()) {
-    for (const Value item : value.as_list()) {
-      // Most lists are flat, and a call for each item would be most of their cost.
-      if (item.kind() > Kind::text || depth == limits::nesting) {
-        add_weight(item, depth + 1, total);
+    // Most lists are flat, and a call for each item would be most of their cost.
+    std::size_t flat = 0;
+    const bool is_deepest = depth == limits::nesting;
+    for (const Value& item : value.as_list()) {
+      if (item.kind() < Kind::text && !is_deepest) {
+        flat += sizeof(Value);
+      } else if (item.is_text() && !is_deepest) {
+        flat += own_weight(item);
       } else {
-        total += own_weight(item);
+        add_weight(item, depth + 1, total);
       }
     }
+    total += flat;
     refuse_if_large(total);
   } else if (value.is_table()) {
     for (const Member& member : value.as_table()) {
@@ -40,13 +49,6 @@ void add_weight(Value value, std::size_t depth, std::size_t& total) {
 }
 
 }  // namespace
-
-std::span<Value> absent_values(Arena& arena, std::size_t count) {
-  static_assert(Kind::absent == Kind{0} && std::is_trivially_copyable_v<Value>);
-  if (count == 0) return {};
-  void* room = arena.allocate(count * sizeof(Value), alignof(Value));
-  return {static_cast<Value*>(std::memset(room, 0, count * sizeof(Value))), count};
-}
 
 void Workspace::refuse_work() {
   left_ = 0;
@@ -60,6 +62,10 @@ void Workspace::reserve(std::size_t bytes) {
 }
 
 std::size_t Workspace::weigh_parts(Value value) {
+  if (value.is_text()) {
+    reserve(own_weight(value));
+    return own_weight(value);
+  }
   std::size_t total = 0;
   try {
     add_weight(value, 0, total);

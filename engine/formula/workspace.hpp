@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 
 #include "core/arena.hpp"
 #include "core/limits.hpp"
@@ -9,7 +10,11 @@
 namespace roux {
 
 /// As `Arena::array`, in a fraction of the time.
-std::span<Value> absent_values(Arena& arena, std::size_t count);
+inline std::span<Value> absent_values(Arena& arena, std::size_t count) {
+  static_assert(Kind::absent == Kind{0} && std::is_trivially_copyable_v<Value>);
+  void* room = arena.room_for<Value>(count);
+  return {static_cast<Value*>(std::memset(room, 0, count * sizeof(Value))), count};
+}
 
 /// Where formulas put what they compute, and the budget that keeps them from running away.
 /// Past a limit, each member throws FormulaError.

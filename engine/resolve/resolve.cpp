@@ -1,6 +1,7 @@
 // Lists a plan's writes as entries, and collects the final values.
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "resolve/resolver.hpp"
@@ -47,22 +48,28 @@ Resolver::Resolver(Resolved& resolved, Workspace& workspace, Diagnostics& errors
   out_.values.assign(out_.last.size(), Value());
 }
 
+[[gnu::noinline]] Slot Resolver::named_slot(const Target& target) {
+  auto& by_name = target.space == Target::Space::variable ? out_.variables : out_.params;
+  const auto [place, is_new] = by_name.try_emplace(target.name, out_.last.size());
+  if (is_new) {
+    out_.last.push_back(no_entry);
+    out_.named.push_back(target);
+  }
+  return place->second;
+}
+
 void Resolver::add_step(std::span<const Write> writes, std::uint32_t step) {
   const bool sure = out_.applies[step];
   const bool omits_gpus = on_own_gpus_ && step + 1 == conditions_.size();
   for (const Write& write : writes) {
-    Slot slot = write.target.slot;
-    if (omits_gpus && (slot == schema_.gpu_count || write.action == Action::scale)) continue;
-    if (write.target.space != Target::Space::slot) {
-      auto& by_name = write.target.space == Target::Space::variable ? out_.variables : out_.params;
-      slot = by_name.try_emplace(write.target.name, out_.last.size()).first->second;
-      if (slot == out_.last.size()) {
-        out_.last.push_back(no_entry);
-        out_.named.push_back(write.target);
-      }
-    }
+    if (omits_gpus && (write.target.slot == schema_.gpu_count || write.action == Action::scale)) continue;
+    const Slot slot = write.target.space == Target::Space::slot ? write.target.slot : named_slot(write.target);
     const EntryIndex index = end();
-    Entry& added = out_.entries.emplace_back(Entry{&write, step, slot, std::exchange(out_.last[slot], index)});
+    Entry& added = out_.entries.emplace_back();
+    added.write = &write;
+    added.step = step;
+    added.slot = slot;
+    added.previous = std::exchange(out_.last[slot], index);
     if (added.previous == no_entry) written_.push_back(slot);
     if (sure && write.action == Action::set && write.target.path.empty()) {
       added.known = true;
@@ -129,7 +136,9 @@ void Resolver::finish_section(const Section& section) {
   }
   if (!has_keys(state) || section.classes.empty()) return;
   if (const Class* of = final_class(section)) {
-    std::ranges::copy(of->defaults, out_.values.begin() + section.first());
+    // The standard algorithms copy Values one by one.
+    if (!of->defaults.empty())
+      std::memcpy(&out_.values[section.first()], of->defaults.data(), of->defaults.size_bytes());
   } else if (!out_.inputs.tolerant) {
     std::vector<std::string> names;
     for (const Class& each : section.classes) names.emplace_back(each.name);
@@ -139,23 +148,31 @@ void Resolver::finish_section(const Section& section) {
   }
 }
 
-void Resolver::finish_slot(Slot slot) {
+[[gnu::always_inline]] inline void Resolver::finish_slot(Slot slot) {
   const Section* section = schema_.section_of(slot);
   if (section != nullptr && section->slot == slot) return;
-  const Value value = written_at(slot, out_.last[slot], end());
+  // Most slots end in a plain value, and their section is not replaced after it.
+  const EntryIndex latest = out_.last[slot];
+  const Slot resetter = section != nullptr ? section->slot : schema_.environment;
+  const bool is_settled = entry(latest).known && out_.last[resetter] < latest;
+  const Value value = is_settled ? entry(latest).value : written_at(slot, latest, end());
   if (value.is_absent()) return;
   // Only a sparse or lacking key is still absent here.
   const Class* of =
       section != nullptr && out_.values[slot].is_absent() && !out_.inputs.tolerant ? final_class(*section) : nullptr;
   out_.values[slot] = value;
-  if (of == nullptr || section->placement(*of, slot) != Placement::lacking) return;
-  if (!of->becomes.empty() &&
-      section->placement(*section->class_named(Value::text(of->becomes)), slot) != Placement::lacking)
+  if (of != nullptr && section->placement(*of, slot) == Placement::lacking) refuse_lacking(*section, *of, slot);
+}
+
+/// Unless the class becomes one that has the key.
+void Resolver::refuse_lacking(const Section& section, const Class& of, Slot slot) {
+  if (!of.becomes.empty() &&
+      section.placement(*section.class_named(Value::text(of.becomes)), slot) != Placement::lacking)
     return;
   const Entry& write = *out_.winner(slot);
   Diagnostic& error = report(write.write->origin, write.step,
-                             formatted("the class {} has no key `{}`", of->name, schema_.keys[slot].name));
-  if (const Entry* chosen = out_.winner(section->class_slot))
+                             formatted("the class {} has no key `{}`", of.name, schema_.keys[slot].name));
+  if (const Entry* chosen = out_.winner(section.class_slot))
     error.notes.push_back({chosen->write->origin.position(), "the class is chosen here"});
 }
 

@@ -46,9 +46,11 @@ class Resolver : private Evaluator {
   enum class Pending : std::uint8_t { is_cycle, is_false };
 
   void add_step(std::span<const Write> writes, std::uint32_t step);
+  Slot named_slot(const Target& target);
   void report_unknown_params();
   void finish_section(const Section& section);
   void finish_slot(Slot slot);
+  void refuse_lacking(const Section& section, const Class& of, Slot slot);
   void finish_environment();
   void finish_companion(const Companion& companion);
 
@@ -111,7 +113,8 @@ template <class Question>
 void Resolver::answer(Question question) {
   while (true) {
     try {
-      drain();
+      depth_ = 0;
+      if (!tasks_.empty()) drain();
       return question();
     } catch (const TooDeep&) {
       continue;

@@ -15,7 +15,6 @@ constexpr std::size_t depth_between_formulas = 10;
 }  // namespace
 
 void Resolver::drain() {
-  depth_ = 0;
   while (!tasks_.empty()) execute(tasks_.back());
 }
 

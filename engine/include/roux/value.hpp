@@ -29,22 +29,22 @@ class ROUX_API Value {
   /// The members must be sorted by key.
   static constexpr Value table(const Member* members, std::size_t size) { return {members, size}; }
 
-  constexpr Kind kind() const { return kind_; }
-  constexpr bool is_absent() const { return kind_ == Kind::absent; }
-  constexpr bool is_null() const { return kind_ == Kind::null; }
+  constexpr Kind kind() const { return static_cast<Kind>(head_ & 0xFFU); }
+  constexpr bool is_absent() const { return kind() == Kind::absent; }
+  constexpr bool is_null() const { return kind() == Kind::null; }
   /// Neither absent nor null.
-  constexpr bool is_set() const { return kind_ > Kind::null; }
-  constexpr bool is_number() const { return kind_ == Kind::integer || kind_ == Kind::real; }
-  constexpr bool is_text() const { return kind_ == Kind::text; }
-  constexpr bool is_list() const { return kind_ == Kind::list; }
-  constexpr bool is_table() const { return kind_ == Kind::table; }
+  constexpr bool is_set() const { return kind() > Kind::null; }
+  constexpr bool is_number() const { return kind() == Kind::integer || kind() == Kind::real; }
+  constexpr bool is_text() const { return kind() == Kind::text; }
+  constexpr bool is_list() const { return kind() == Kind::list; }
+  constexpr bool is_table() const { return kind() == Kind::table; }
 
   bool as_bool() const { return expect(Kind::boolean).integer_ != 0; }
   std::int64_t as_int() const { return expect(Kind::integer).integer_; }
   /// Takes an integer too.
-  double as_float() const { return kind_ == Kind::integer ? static_cast<double>(integer_) : expect(Kind::real).real_; }
-  std::string_view as_text() const { return {expect(Kind::text).text_, size_}; }
-  std::span<const Value> as_list() const { return {expect(Kind::list).items_, size_}; }
+  double as_float() const { return kind() == Kind::integer ? static_cast<double>(integer_) : expect(Kind::real).real_; }
+  std::string_view as_text() const { return {expect(Kind::text).text_, size()}; }
+  std::span<const Value> as_list() const { return {expect(Kind::list).items_, size()}; }
   /// Sorted by key.
   std::span<const Member> as_table() const;
 
@@ -54,23 +54,24 @@ class ROUX_API Value {
   std::string json() const;
 
  private:
-  constexpr Value(Kind kind, std::int64_t value) : kind_(kind), integer_(value) {}
-  constexpr explicit Value(double value) : kind_(Kind::real), real_(value) {}
-  constexpr Value(const char* text, std::size_t size)
-      : kind_(Kind::text), size_(static_cast<std::uint32_t>(size)), text_(text) {}
-  constexpr Value(const Value* items, std::size_t size)
-      : kind_(Kind::list), size_(static_cast<std::uint32_t>(size)), items_(items) {}
-  constexpr Value(const Member* members, std::size_t size)
-      : kind_(Kind::table), size_(static_cast<std::uint32_t>(size)), members_(members) {}
+  constexpr Value(Kind kind, std::int64_t value) : head_(head_of(kind)), integer_(value) {}
+  constexpr explicit Value(double value) : head_(head_of(Kind::real)), real_(value) {}
+  constexpr Value(const char* text, std::size_t size) : head_(head_of(Kind::text, size)), text_(text) {}
+  constexpr Value(const Value* items, std::size_t size) : head_(head_of(Kind::list, size)), items_(items) {}
+  constexpr Value(const Member* members, std::size_t size) : head_(head_of(Kind::table, size)), members_(members) {}
 
-  const Value& expect(Kind kind) const {
-    if (kind_ != kind) throw_wrong_kind(kind);
+  static constexpr std::uint64_t head_of(Kind kind, std::uint64_t size = 0) {
+    return static_cast<std::uint64_t>(kind) | size << 32U;
+  }
+  constexpr std::size_t size() const { return head_ >> 32U; }
+  const Value& expect(Kind wanted) const {
+    if (kind() != wanted) throw_wrong_kind(wanted);
     return *this;
   }
   [[noreturn]] void throw_wrong_kind(Kind wanted) const;
 
-  Kind kind_ = Kind::absent;
-  std::uint32_t size_ = 0;
+  /// The kind and the size in one word, which the compiler then need not take apart and put together at every call.
+  std::uint64_t head_ = 0;
   union {
     std::int64_t integer_;
     double real_;
@@ -85,7 +86,7 @@ struct Member {
   Value value;
 };
 
-inline std::span<const Member> Value::as_table() const { return {expect(Kind::table).members_, size_}; }
+inline std::span<const Member> Value::as_table() const { return {expect(Kind::table).members_, size()}; }
 
 /// Equality as a diff sees it: 1 equals 1.0, but not true.
 ROUX_API bool operator==(Value left, Value right);

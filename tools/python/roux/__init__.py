@@ -233,6 +233,9 @@ class Fit:
 
 def _names(given: Name | Iterable[Name]) -> list[str]:
     """One name stands for a list of one, and not for its letters."""
+    # The default, for which the test of PathLike would be a large part of a call.
+    if isinstance(given, tuple) and not given:
+        return []
     return [os.fspath(given)] if isinstance(given, str | os.PathLike) else [os.fspath(name) for name in given]
 
 
