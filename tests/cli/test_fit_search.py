@@ -10,6 +10,7 @@ LARGE_DENSE = "llama3_70b_pretrain_64gpu_h100_bf16"
 EXPERTS = "qwen3_30b_a3b_pretrain_16gpu_h100_bf16"
 LATENT = "deepseek_v2_lite_pretrain_8gpu_h100_bf16"
 HYBRID = "nemotron_3_nano_pretrain_8gpu_gb200_fp8mx"
+SPARSE = "glm52_pretrain_192gpu_gb200_bf16"
 WITH_MTP = "deepseek_v3_pretrain_256gpu_gb300_bf16"
 WITH_FSDP = "llama3_70b_pretrain_64gpu_gb300_fp8cs"
 
@@ -89,17 +90,20 @@ def test_a_layout_is_balanced_against_mtp_and_the_loss(roux, ranks, rounds):
     assert "*" in layout
 
 
+def test_virtual_stages_take_larger_groups_where_the_ranks_do_not_divide_the_batch(roux):
+    model = fitted_config(roux, DENSE, *request({PP: 3, VP: 2, BATCH: 32, MICRO_BATCH: 1, TP: 2}, num_gpus=6))["model"]
+    assert model["microbatch_group_size_per_vp_stage"] == 4
+
+
 def test_an_even_split_needs_no_layout(roux):
-    options = request({PP: 2, VP: "null", "model.vocab_size": 1024}, tokenizer_size=1024)
+    options = request({PP: 2, VP: "null", "model.vocab_size": 1024, "tokenizer.vocab_size": 1024})
     assert fitted_config(roux, DENSE, *options)["model"]["pipeline_model_parallel_layout"] is None
 
 
 def test_stages_start_at_an_indexer(roux):
-    names = [line.split()[0] for line in roux.run("list").stdout.splitlines()]
-    recipe = next(name for name in names if name.startswith("glm52_pretrain"))
-    model = roux.json("resolve", recipe)["model"]
+    model = roux.json("resolve", SPARSE)["model"]
     options = request({PP: 4, VP: 2, BATCH: 4096}, num_gpus=1024)
-    dealt = stages(fitted_config(roux, recipe, *options)["model"]["pipeline_model_parallel_layout"])
+    dealt = stages(fitted_config(roux, SPARSE, *options)["model"]["pipeline_model_parallel_layout"])
     starts = [1 + "".join(dealt[:stage]).count("t") for stage in range(1, len(dealt))]
     assert {(start - model["dsa_indexer_skip_topk_offset"]) % model["dsa_indexer_topk_freq"] for start in starts} == {0}
 
@@ -131,14 +135,19 @@ def test_a_pattern_is_cut_afresh_and_keeps_its_layers(roux):
 
 
 def test_recomputation_grows_as_memory_shrinks(roux):
-    kinds = []
-    for memory in 200, 64, 45:
-        options = request({TP: 1, PP: 1, CP: 1, MICRO_BATCH: 1}, gpu_memory_gib=memory * 1.5)
+    blocks = []
+    for memory in 300, 88, 66:
+        options = request({TP: 1, PP: 1, CP: 1, MICRO_BATCH: 1}, gpu_memory_gib=memory)
         model = fitted_config(roux, DENSE, *options)["model"]
-        kinds.append((model["recompute_granularity"], model["recompute_method"]))
-    assert kinds[0] == (None, None)
-    assert kinds[1][0] is not None
-    assert kinds[2][0] == "full"
+        blocks.append(model["recompute_num_layers"] if model["recompute_method"] == "block" else 0)
+    assert 0 == blocks[0] < blocks[1] < blocks[2]
+
+
+def test_cheap_modules_are_recomputed_before_layers(roux):
+    sizes = request({TP: 1, PP: 1, CP: 1, MICRO_BATCH: 2, "model.expert_model_parallel_size": 16})
+    peak = fit(roux, EXPERTS, *sizes, "--param=gpu_memory_gib=500")["chosen"]["peak_bytes"]
+    fastest = fit(roux, EXPERTS, *sizes, f"--param=gpu_memory_gib={0.99 * peak / 2**30}")["layouts"][0]["set"]
+    assert fastest["model.recompute_modules"] == ["layernorm", "moe_act"]
 
 
 def test_kept_recomputation_stays(roux):
