@@ -136,7 +136,7 @@ def test_a_pattern_is_cut_afresh_and_keeps_its_layers(roux):
 
 def test_recomputation_grows_as_memory_shrinks(roux):
     blocks = []
-    for memory in 300, 88, 66:
+    for memory in 300, 88, 78:
         options = request({TP: 1, PP: 1, CP: 1, MICRO_BATCH: 1}, gpu_memory_gib=memory)
         model = fitted_config(roux, DENSE, *options)["model"]
         blocks.append(model["recompute_num_layers"] if model["recompute_method"] == "block" else 0)
