@@ -147,16 +147,12 @@ class BridgeCompiler {
       expect_target(*named, {section.name}, section.default_class->target, section.default_class->former_targets);
       return section.default_class;
     }
-    const std::string_view target = named->value.is_text() ? named->value.as_text() : "";
-    auto found = std::ranges::find(section.classes, target, &Class::target);
-    if (found == section.classes.end())
-      found = std::ranges::find_if(section.classes,
-                                   [&](const Class& each) { return is_one_of(target, each.former_targets); });
-    const bool known = found != section.classes.end();
+    const Class* found = section.class_with_target(named->value);
+    const bool known = found != nullptr;
     document_.writes.push_back({.target = {.slot = section.class_slot},
                                 .value = known ? Value::text(found->name) : named->value,
                                 .origin = named->key_origin});
-    if (known) return &*found;
+    if (known) return found;
     std::vector<std::string> names;
     for (const Class& each : section.classes) names.emplace_back(each.name);
     mismatches_.error(named->key_origin, "the schema does not know this class",

@@ -3,6 +3,7 @@
 #include "core/yaml_text.hpp"
 #include "resolve/tables.hpp"
 #include "schema/types.hpp"
+#include "source/hydra.hpp"
 
 namespace roux {
 namespace {
@@ -28,12 +29,6 @@ Value bridge_section(View view, const Section& section, Arena& arena) {
   }
   if (!of->nested_key.empty()) direct.push_back({of->nested_key, make_table(arena, nested)});
   return make_table(arena, direct);
-}
-
-bool omegaconf_would_alter(Value value) {
-  if (value.is_text()) return value.as_text() == "???" || value.as_text().find("${") != std::string_view::npos;
-  if (value.is_list()) return std::ranges::any_of(value.as_list(), omegaconf_would_alter);
-  return value.is_table() && std::ranges::any_of(value.as_table(), omegaconf_would_alter, &Member::value);
 }
 
 std::string emit_bridge(View view) {

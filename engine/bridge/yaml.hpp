@@ -18,7 +18,5 @@ bool is_whole_config(const Schema& schema, const std::string& path);
 std::string emit_bridge(View view);
 /// A section as that YAML has it.
 Value bridge_section(View view, const Section& section, Arena& arena);
-/// Whether the value holds text that OmegaConf takes for a reference or a missing value.
-bool omegaconf_would_alter(Value value);
 
 }  // namespace roux

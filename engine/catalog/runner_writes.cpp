@@ -2,6 +2,7 @@
 
 #include "core/output.hpp"
 #include "schema/types.hpp"
+#include "source/hydra.hpp"
 
 namespace roux {
 
@@ -11,12 +12,6 @@ void drop_nesting(const Schema& schema, RunnerWrites::Parts& parts) {
   if (section != nullptr && schema.find_key(*section, parts[1]) == no_slot &&
       std::ranges::find(section->classes, parts[1], &Class::nested_key) != section->classes.end())
     parts.erase(parts.begin() + 1);
-}
-
-bool has_references(Value value) {
-  if (value.is_list()) return std::ranges::any_of(value.as_list(), has_references);
-  if (value.is_table()) return std::ranges::any_of(value.as_table(), has_references, &Member::value);
-  return value.is_text() && (value.as_text().find("${") != std::string_view::npos || value.as_text() == "???");
 }
 
 void RunnerWrites::add(Parts parts, const Node& node) {
@@ -45,11 +40,8 @@ void RunnerWrites::add(Parts parts, const Node& node) {
 }
 
 void RunnerWrites::add_class(const Section& section, const Node& target) {
-  const auto found = std::ranges::find_if(section.classes, [&](const Class& each) {
-    return target.value.is_text() &&
-           (target.value.as_text() == each.target || is_one_of(target.value.as_text(), each.former_targets));
-  });
-  if (found == section.classes.end()) {
+  const Class* found = section.class_with_target(target.value);
+  if (found == nullptr) {
     errors_.error(target.origin, "the schema does not know this class",
                   formatted("`roux schema {}` lists those that it knows", section.name));
   } else if (section.class_slot != no_slot) {
@@ -60,7 +52,7 @@ void RunnerWrites::add_class(const Section& section, const Node& target) {
 }
 
 void RunnerWrites::add_references(Parts& parts, const Node& node) {
-  if (!has_references(node.value)) return writes_.add_values(Action::set, parts, node);
+  if (!omegaconf_would_alter(node.value)) return writes_.add_values(Action::set, parts, node);
   if (node.value.is_table()) {
     for (const Node& child : node.children()) {
       parts.push_back(child.key);
@@ -84,7 +76,7 @@ std::string RunnerWrites::formula_for(const Parts& parts, const Node& node) cons
     for (const Node& item : node.children()) pieces.push_back(formula_for(parts, item));
     return '[' + join(pieces, ", ") + ']';
   }
-  if (!has_references(node.value)) return node.value.json();
+  if (!omegaconf_would_alter(node.value)) return node.value.json();
   std::string_view rest = node.value.as_text();
   if (rest == "???") fail(node.origin, "`???` marks a value that is still to be given", "write the value");
   for (std::size_t open = rest.find("${"); open != std::string_view::npos; open = rest.find("${")) {

@@ -34,6 +34,5 @@ class RunnerWrites {
 
 /// Turns `model.transformer.KEY` into `model.KEY`.
 void drop_nesting(const Schema& schema, RunnerWrites::Parts& parts);
-bool has_references(Value value);
 
 }  // namespace roux

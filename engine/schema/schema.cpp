@@ -21,6 +21,15 @@ const Class* Section::class_named(Value name) const {
   return found == classes.end() ? nullptr : &*found;
 }
 
+const Class* Section::class_with_target(Value target) const {
+  if (!target.is_text()) return nullptr;
+  auto found = std::ranges::find(classes, target.as_text(), &Class::target);
+  if (found == classes.end())
+    found = std::ranges::find_if(classes,
+                                 [&](const Class& each) { return is_one_of(target.as_text(), each.former_targets); });
+  return found == classes.end() ? nullptr : &*found;
+}
+
 Slot Schema::find_top(std::string_view name) const {
   const auto section = std::ranges::find(sections, name, &Section::name);
   if (section != sections.end()) return section->slot;

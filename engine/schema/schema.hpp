@@ -154,6 +154,8 @@ struct Section {
   Value default_of(const Class& of, Slot key) const { return of.defaults[key - first()]; }
   /// The class that a value of the key `class` names, or the only one; null if there is none.
   const Class* class_named(Value name) const;
+  /// The class that has this `_target_`, or had it in another version; null if there is none.
+  const Class* class_with_target(Value target) const;
 };
 
 struct Enum {

@@ -158,7 +158,8 @@ std::unique_ptr<const Trial> Candidates::attempt(const Candidate& candidate) {
     const auto is_its_pin = [&](const Write& pin) {
       return identity_of(schema_, pin.target) == identity_of(schema_, target);
     };
-    if (own.is_absent() || std::ranges::any_of(pins_, is_its_pin)) return nullptr;
+    // A pin is part of the answer, which must not show a secret.
+    if (own.is_absent() || resolved_.is_secret(slot) || std::ranges::any_of(pins_, is_its_pin)) return nullptr;
     pins_.push_back(write_of(resolved_, target, copy_value(own, arena_)));
   }
   return pins_.size() == pinned ? std::move(trial) : attempt(candidate);

@@ -199,8 +199,10 @@ std::string describe_setting(const Effective& effective) { return text_of(effect
 Layout describe_layout(const FoundLayout& found, Config config) {
   const Effective& effective = found.trial->effective;
   Layout layout{std::move(config), estimate_of(effective)};
-  for (const Write& write : found.trial->writes)
-    layout.set.emplace_back(name_of(effective.schema, write.target), write.value);
+  for (const Write& write : found.trial->writes) {
+    if (write.target.slot != effective.schema.gpu_count)
+      layout.set.emplace_back(name_of(effective.schema, write.target), write.value);
+  }
   std::ranges::sort(layout.set, {}, &std::pair<std::string, Value>::first);
   for (const SearchStep* step : found.steps) {
     if (!step->doc.empty() && std::ranges::find(layout.changes, step->doc) == layout.changes.end())

@@ -166,4 +166,10 @@ std::string hydra_quoted(std::string_view text) {
   return out.append(backslashes, '\\') + quote;
 }
 
+bool omegaconf_would_alter(Value value) {
+  if (value.is_text()) return value.as_text() == "???" || value.as_text().find("${") != std::string_view::npos;
+  if (value.is_list()) return std::ranges::any_of(value.as_list(), omegaconf_would_alter);
+  return value.is_table() && std::ranges::any_of(value.as_table(), omegaconf_would_alter, &Member::value);
+}
+
 }  // namespace roux

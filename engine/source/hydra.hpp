@@ -17,5 +17,7 @@ std::optional<Value> parse_hydra_value(std::string_view text, Origin origin, Are
 
 bool is_hydra_keyword(std::string_view text);
 std::string hydra_quoted(std::string_view text);
+/// Whether the value holds text that OmegaConf takes for a reference or a missing value.
+bool omegaconf_would_alter(Value value);
 
 }  // namespace roux

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from fork import FORK, MINE
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("ROUX", CHECKOUT / "build/roux")).resolve()
@@ -50,3 +51,10 @@ def roux(tmp_path):
 def stock():
     """A shipped recipe that passes the rules."""
     return "deepseek_v3_pretrain_256gpu_gb300_fp8cs"
+
+
+@pytest.fixture
+def team(roux):
+    roux.write("team/deep/fork.schema.toml", FORK)
+    roux.write("team/mine.toml", MINE)
+    return roux

@@ -91,7 +91,7 @@ def test_overrides_of_a_diff_lead_to_the_other_side(roux):
         # What the diff leaves out is equal on both sides, but a formula may move it.
         for change in roux.json("diff", first, second, "--format=json", status=1)["changes"]:
             # `resolve` leaves out the default class.
-            if change.get("after") is not None and (change["key"], change["after"]) != ("peft.class", "LoRA"):
+            if change.get("after") is not None:
                 assert at(got, change["key"]) == at(want, change["key"]), (first, second, change["key"])
         tried += 1
     assert tried > 15

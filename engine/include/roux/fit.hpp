@@ -28,7 +28,7 @@ struct Layout {
   /// Resolved. It may still lack a value that only the user can give, as the recipe did.
   Config config;
   Estimate estimate;
-  /// What to write after the request to get it. The values live as long as `config`.
+  /// What to write after the request to get it, on `Fit::gpus`. The values live as long as `config`.
   std::vector<std::pair<std::string, Value>> set;
   /// What it changes beside the sizes, in words.
   std::vector<std::string> changes;
