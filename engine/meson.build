@@ -20,7 +20,7 @@ engine_files = {
   'catalog': 'links plan recipe_file replaceable request root runner_writes shortcuts writes written_keys',
   'resolve': 'adapt alias conditions draft resolve resolved resolver tables tasks',
   'bridge': 'other_version override_file read write',
-  'check': 'check describe effective gather labels lints lost_settings overrides pipeline report unread_params',
+  'check': 'check describe effective gather labels lints lost_settings overrides pipeline precedent report unread_params',
   'estimate': 'estimate render',
   'explain': 'explain render',
   'diff': 'compare overrides render',

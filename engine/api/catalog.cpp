@@ -116,12 +116,15 @@ Catalog Catalog::for_bridge(const std::string& version) const {
 }
 
 Config Catalog::resolve(std::string_view recipe, const Request& request) const {
-  auto resolved = snapshot()->resolve(recipe, request);
+  const auto now = snapshot();
+  auto resolved = now->resolve(recipe, request);
   const Plan& plan = resolved->plan();
   if (!request.check) return config_of(resolved, file_warnings(plan));
   // The shipped recipes have no lints, so they are spared the time.
   const bool has_users_files = !is_shipped(*plan.recipe) || plan.request_begin < plan.steps.size();
-  Report report = check_and_suggest(Effective(*resolved), {.lints = has_users_files});
+  Report report =
+      check_and_suggest(Effective(*resolved, nullptr, now->for_release(request.bridge).precedent_for(*resolved)),
+                        {.lints = has_users_files});
   if (!report.ok()) throw Error(std::move(report.diagnostics));
   return config_of(std::move(resolved), std::move(report.diagnostics));
 }

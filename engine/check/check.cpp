@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "check/precedent.hpp"
 #include "core/limits.hpp"
 
 namespace roux {
@@ -28,20 +29,18 @@ void report_failures(const Effective& effective, const Verdict& verdict, std::ve
   }
 }
 
-}  // namespace
-
-Verdict judge(const Effective& effective) {
+Verdict judge(const Effective& effective, SchemaEvaluator& evaluator) {
   const Schema& schema = effective.schema;
-  Arena arena;
-  Workspace workspace(arena);
-  SchemaEvaluator evaluator(effective.view(), &effective, workspace);
   const std::set<std::string_view> waived = effective.resolved.waivers();
+  const Formulas passed_before =
+      effective.precedent == nullptr ? Formulas() : effective.precedent->carry_over(effective, evaluator);
   Verdict verdict;
   verdict.outcomes.resize(schema.rules.size(), Outcome::passed);
   for (std::size_t i = 0; i < schema.rules.size(); ++i) {
     const Rule& rule = schema.rules[i];
-    if (!applies(rule, effective, waived)) continue;
     const bool all_well = verdict.broken_count + verdict.warned_count == 0 && verdict.failures.empty();
+    const bool still_passes = !passed_before.empty() && passed_before[schema.terms.size() + i];
+    if ((all_well && still_passes) || !applies(rule, effective, waived)) continue;
     if (!all_well && std::ranges::any_of(rule.after, [&](std::uint32_t earlier) {
           return verdict.outcomes[earlier] >= (rule.refuses() ? Outcome::broken : Outcome::warned);
         })) {
@@ -49,7 +48,7 @@ Verdict judge(const Effective& effective) {
       continue;
     }
     try {
-      if ((rule.when && !evaluator.test(rule.when)) || evaluator.test(rule.require)) continue;
+      if (still_passes || passes_rule(rule, evaluator)) continue;
       verdict.outcomes[i] = rule.refuses() ? Outcome::broken : Outcome::warned;
       ++(rule.refuses() ? verdict.broken_count : verdict.warned_count);
     } catch (const Unknown& why) {
@@ -63,10 +62,22 @@ Verdict judge(const Effective& effective) {
   return verdict;
 }
 
+}  // namespace
+
+Verdict judge(const Effective& effective) {
+  Arena arena;
+  Workspace workspace(arena);
+  SchemaEvaluator evaluator(effective.view(), &effective, workspace);
+  return judge(effective, evaluator);
+}
+
 Report check(const Effective& effective, bool lints, Suggest suggest) {
   const Schema& schema = effective.schema;
   const Document& recipe = *effective.resolved.plan().recipe;
-  const Verdict verdict = judge(effective);
+  Arena arena;
+  Workspace workspace(arena);
+  SchemaEvaluator evaluator(effective.view(), &effective, workspace);
+  const Verdict verdict = judge(effective, evaluator);
   Report report;
   report.name = recipe.name;
   report.known_issue = recipe.known_issue.name;
@@ -76,7 +87,7 @@ Report check(const Effective& effective, bool lints, Suggest suggest) {
     if ((verdict.outcomes[i] != Outcome::broken && verdict.outcomes[i] != Outcome::warned) ||
         report.diagnostics.size() >= limits::errors_shown)
       continue;
-    report.diagnostics.push_back(describe_broken(effective, rule));
+    report.diagnostics.push_back(describe_broken(effective, rule, &evaluator));
     if (rule.needs_value) {
       report.needs.push_back(
           {std::string(rule.id), std::string(rule.fixes.empty() ? rule.id : rule.fixes[0].name.text)});

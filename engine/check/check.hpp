@@ -20,6 +20,11 @@ struct Verdict {
   std::size_t warned_count = 0;
 };
 
+/// Throws FormulaError or Unknown.
+inline bool passes_rule(const Rule& rule, SchemaEvaluator& evaluator) {
+  return (rule.when && !evaluator.test(rule.when)) || evaluator.test(rule.require);
+}
+
 Verdict judge(const Effective& effective);
 
 /// Adds to the error for a broken rule.
@@ -29,7 +34,8 @@ using Suggest = void (*)(const Effective& effective, const Verdict& verdict, con
 Report check(const Effective& effective, bool lints, Suggest suggest = nullptr);
 
 /// The error for a broken rule, without suggestions.
-Diagnostic describe_broken(const Effective& effective, const Rule& rule);
+/// A shipped note takes its figures from the evaluator that judged it, if that is given.
+Diagnostic describe_broken(const Effective& effective, const Rule& rule, SchemaEvaluator* judged_by = nullptr);
 Diagnostic describe_failure(const Effective& effective, const StepFailure& failure);
 /// Throws roux::Error if start-up fails, or leaves a key unknown for want of a param.
 void require_all_known(const Effective& effective);

@@ -29,11 +29,9 @@ void trace(const Effective& effective, Formula formula, Workspace& workspace, st
   attempt(evaluator, formula);
 }
 
-std::string fill_in(const Effective& effective, const Rule& rule, Workspace& workspace) {
-  const Resolved& resolved = effective.resolved;
-  SchemaEvaluator evaluator(effective.view(), &effective, workspace);
+std::string fill_in(const Resolved& resolved, const Rule& rule, SchemaEvaluator& evaluator) {
   std::vector<Target> reads;
-  evaluator.trace_into(reads);
+  evaluator.trace_texts_into(reads);
   std::string message;
   for (const MessagePart& part : rule.message) {
     message += part.text;
@@ -48,6 +46,11 @@ std::string fill_in(const Effective& effective, const Rule& rule, Workspace& wor
     message += value.is_text() ? shorten(value.as_text(), 300) : (value.is_absent() ? "?" : show(value));
   }
   return message;
+}
+
+std::string fill_in(const Effective& effective, const Rule& rule, Workspace& workspace) {
+  SchemaEvaluator evaluator(effective.view(), &effective, workspace);
+  return fill_in(effective.resolved, rule, evaluator);
 }
 
 /// Puts in place of each value that start-up holds or overwrites the keys that it comes from.
@@ -107,12 +110,14 @@ Note note_value(const Effective& effective, const Target& target) {
               (governor == no_slot ? ")" : formatted(", by {})", schema.keys[governor].name))};
 }
 
-Diagnostic describe_broken(const Effective& effective, const Rule& rule) {
+Diagnostic describe_broken(const Effective& effective, const Rule& rule, SchemaEvaluator* judged_by) {
   const Resolved& resolved = effective.resolved;
   Arena arena;
   Workspace workspace(arena);
   if (rule.needs_value || rule.severity == Severity::note) {
-    Diagnostic plain = diagnostic_at(resolved, nullptr, rule.id, fill_in(effective, rule, workspace));
+    const bool reuses = judged_by != nullptr && !rule.is_users() && !rule.needs_value;
+    Diagnostic plain = diagnostic_at(
+        resolved, nullptr, rule.id, reuses ? fill_in(resolved, rule, *judged_by) : fill_in(effective, rule, workspace));
     plain.severity = rule.severity;
     return plain;
   }

@@ -106,8 +106,8 @@ class Startup {
 
 }  // namespace
 
-Effective::Effective(const Resolved& of, const View* resumed)
-    : resolved(of), schema(of.schema), saved(resumed), values(of.values) {
+Effective::Effective(const Resolved& of, const View* resumed, const Precedent* earlier)
+    : resolved(of), schema(of.schema), saved(resumed), precedent(earlier), values(of.values) {
   changes.reserve(typical_change_count);
   std::fill(values.begin() + schema.params_end, values.begin() + std::ssize(schema.keys), Value::null());
   Startup(*this).run();
@@ -142,6 +142,19 @@ void SchemaEvaluator::forget_terms() {
 
 void SchemaEvaluator::trace_into(std::vector<Target>& reads) {
   forget_terms();
+  trace_texts_into(reads);
+}
+
+void SchemaEvaluator::trace_texts_into(std::vector<Target>& reads) {
+  std::size_t kept = 0;
+  for (const std::uint32_t index : known_.first(known_count_)) {
+    if (terms_[index].kind() < Kind::text) {
+      known_[kept++] = index;
+    } else {
+      terms_[index] = {};
+    }
+  }
+  known_count_ = kept;
   reads_ = &reads;
   is_traced_ = cache_.array<bool>(schema_.keys.size());
   traced_ = absent_values(cache_, schema_.keys.size());
@@ -154,8 +167,14 @@ void SchemaEvaluator::trace_into(std::vector<Target>& reads) {
 Value SchemaEvaluator::read_term(const Expr& name) {
   if (name.extent != Extent::config) return read_varying_term(name);
   const Value found = evaluate(schema_.terms[name.id].formula);
-  known_[known_count_++] = name.id;
-  return terms_[name.id] = found;
+  take_term(name.id, found);
+  return found;
+}
+
+std::vector<std::pair<std::uint32_t, Value>> SchemaEvaluator::known_terms() const {
+  std::vector<std::pair<std::uint32_t, Value>> known;
+  for (const std::uint32_t index : known_.first(known_count_)) known.emplace_back(index, terms_[index]);
+  return known;
 }
 
 /// The saved run may have another schema, and lacks params if it is a YAML file. What it cannot tell is null.

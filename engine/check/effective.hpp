@@ -28,14 +28,18 @@ struct StepFailure {
   std::string reason;
 };
 
+class Precedent;
+
 /// A config as Bridge's start-up leaves it. Immutable once built.
 struct Effective {
-  explicit Effective(const Resolved& of, const View* resumed = nullptr);
+  explicit Effective(const Resolved& of, const View* resumed = nullptr, const Precedent* earlier = nullptr);
 
   const Resolved& resolved;
   const Schema& schema;
   /// The run that this one continues, as it was once started; null if there is none.
   const View* saved;
+  /// The same plan without a request, if that has been through the rules.
+  const Precedent* precedent;
   Arena arena;
   /// Absent where the value is unknown.
   std::vector<Value> values;
@@ -56,9 +60,14 @@ class SchemaEvaluator : public Evaluator {
 
   /// Call after the values change.
   void forget_terms();
+  std::vector<std::pair<std::uint32_t, Value>> known_terms() const;
+  /// Spares working a term out. It must not be known yet.
+  void take_term(std::uint32_t index, Value value) { terms_[known_[known_count_++] = index] = value; }
   /// From now on, notes each key, variable and param that is read, once. If the caller empties `reads`, what it held is
   /// noted again only after `forget_terms`.
   void trace_into(std::vector<Target>& reads);
+  /// The same, but it keeps the numbers that it has worked out, and so does not note what those read.
+  void trace_texts_into(std::vector<Target>& reads);
 
  private:
   Value read(const Expr& name) override;

@@ -17,6 +17,9 @@ constexpr std::size_t longest_name = 256;
 
 constexpr bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 constexpr bool is_name_character(char c) { return is_word_character(c) || c == '-'; }
+constexpr bool ends_word(char c) {
+  return c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == '"' || c == '\'' || c == '`';
+}
 
 /// "_x_api_key" for `X-Api-Key`, `xApiKey` and `X_API_KEY_2`.
 std::string words_of(std::string_view name) {
@@ -52,7 +55,7 @@ std::size_t find_in_address(std::string_view word) {
 
 bool is_token(const Secrets& secrets, std::string_view run) {
   return run.size() >= shortest_token && std::ranges::any_of(secrets.value_prefixes, [&](std::string_view prefix) {
-           if (!run.starts_with(prefix)) return false;
+           if ((!prefix.empty() && run[0] != prefix[0]) || !run.starts_with(prefix)) return false;
            // Random characters, unlike a name such as `hf_validation_proportion`.
            return std::ranges::any_of(split(replace_all(run.substr(prefix.size()), "-", "_"), "_"),
                                       [](std::string_view part) { return part.size() >= shortest_token - 4; });
@@ -75,6 +78,7 @@ std::size_t find_in_word(const Secrets& secrets, std::string_view word) {
 }  // namespace
 
 bool Secrets::names_secret(std::string_view name) const {
+  if (name.empty()) return false;
   const std::string spelt = words_of(name);
   if (ends_with_one_of(spelt, harmless_endings)) return false;
   const std::string closed = spelt + '_';
@@ -103,10 +107,10 @@ bool Secrets::is_harmless(std::string_view name, std::string_view text) const {
 }
 
 std::size_t Secrets::find_in(std::string_view text) const {
-  if (text.size() < shortest_token && text.find_first_of("@=") == npos) return npos;
+  if (text.size() < shortest_token && text.find('@') == npos && text.find('=') == npos) return npos;
   const std::size_t armour = text.find("PRIVATE KEY-----");
   for (std::size_t start = 0, end = 0; start < std::min(text.size(), armour); start = end + 1) {
-    end = std::min(text.find_first_of(" \t\r\n\"'`", start), text.size());
+    for (end = start; end < text.size() && !ends_word(text[end]);) ++end;
     if (const std::size_t found = find_in_word(*this, text.substr(start, end - start)); found != npos)
       return start + found;
   }

@@ -90,7 +90,8 @@ Report check_named(const Snapshot& snapshot, std::string_view name, const Reques
     if (!is_yaml_path(name)) locate_recipe(plan, name, true);
     if (plan.recipe != nullptr && (plan.recipe->kind == FileKind::layer || plan.recipe->is_site))
       return check_without_config(snapshot, std::move(plan), request);
-    return check_and_suggest(Effective(*release.resolve(name, request)), options);
+    const auto resolved = release.resolve(name, request);
+    return check_and_suggest(Effective(*resolved, nullptr, release.precedent_for(*resolved)), options);
   } catch (const Error& error) {
     return failed_report(name, error);
   }

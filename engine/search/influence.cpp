@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "check/check.hpp"
+
 namespace roux {
 namespace {
 
@@ -72,7 +74,7 @@ std::size_t Influence::on_outcome(const Effective& candidate, const Rule& rule) 
   std::vector<Target> reads;
   evaluator.trace_into(reads);
   try {
-    if (!rule.when || evaluator.test(rule.when)) evaluator.test(rule.require);
+    passes_rule(rule, evaluator);
   } catch (const FormulaError&) {
     return std::ranges::max(last_);
   }

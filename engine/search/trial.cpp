@@ -13,7 +13,7 @@ Inputs with_writes(Inputs inputs, std::span<const Write> writes) {
 Trial::Trial(const Effective& from, std::vector<Write> further)
     : writes(std::move(further)),
       resolved(resolve(with_writes(from.resolved.inputs, writes))),
-      effective(*resolved, from.saved) {}
+      effective(*resolved, from.saved, from.precedent) {}
 
 std::unique_ptr<const Trial> try_change(const Effective& from, std::vector<Write> writes) {
   try {

@@ -5,6 +5,7 @@
 
 #include "catalog/request.hpp"
 #include "check/check.hpp"
+#include "check/precedent.hpp"
 #include "snapshot/locate.hpp"
 #include "snapshot/snapshot.hpp"
 
@@ -13,6 +14,11 @@ namespace {
 
 /// Bounds the memory of the plans that a snapshot keeps.
 constexpr std::size_t most_steps_kept = 500'000;
+/// The same for precedents, which take about 150 KB each for a shipped recipe.
+constexpr std::size_t most_precedents = 256;
+constexpr std::size_t most_writes_of_precedent = 2'000;
+/// The readers take a bit for each pair of a key and a formula.
+constexpr std::size_t most_pairs = 64'000'000;
 
 void check_plan(const std::shared_ptr<Plan>& plan, Diagnostics& errors) {
   check_aliases(plan, errors);
@@ -128,11 +134,39 @@ std::shared_ptr<const Resolved> Snapshot::resolve(std::string_view recipe, const
         request.history ? nullptr : &shortcuts_, errors);
     if (keepable && errors.empty() && plan->inherited == 0) {
       const std::unique_lock lock(mutex_);
-      if (steps_kept_ + plan->steps.size() <= most_steps_kept && plans_.emplace(recipe, plan).second)
+      if (steps_kept_ + plan->steps.size() <= most_steps_kept && plans_.emplace(recipe, plan).second) {
         steps_kept_ += plan->steps.size();
+        earlier_.try_emplace(plan.get());
+      }
     }
   }
   return apply(std::move(plan), request, std::move(document), mode == Mode::tolerant, errors);
+}
+
+std::shared_ptr<const Precedent> Snapshot::judge_alone(std::shared_ptr<const Plan> plan) const {
+  const Schema& schema = *roots->schema;
+  if (plan->write_count > most_writes_of_precedent ||
+      schema.keys.size() * (schema.terms.size() + schema.rules.size()) > most_pairs ||
+      ++precedent_count_ > most_precedents)
+    return nullptr;
+  std::call_once(readers_found_, [&] { readers_ = std::make_shared<Readers>(schema); });
+  try {
+    return std::make_shared<Precedent>(roux::resolve({.plan = std::move(plan)}), readers_);
+  } catch (const Error&) {
+    // It needs something from a request.
+    return nullptr;
+  }
+}
+
+const Precedent* Snapshot::precedent_for(const Resolved& config) const {
+  Earlier* earlier = nullptr;
+  {
+    const std::shared_lock lock(mutex_);
+    if (const auto kept = earlier_.find(&config.plan()); kept != earlier_.end()) earlier = &kept->second;
+  }
+  if (earlier == nullptr || !(earlier->was_asked_for.load() || earlier->was_asked_for.exchange(true))) return nullptr;
+  std::call_once(earlier->judged, [&] { earlier->precedent = judge_alone(config.inputs.plan); });
+  return earlier->precedent.get();
 }
 
 std::shared_ptr<const Resolved> Snapshot::resolve(Plan plan, const Request& request) const {

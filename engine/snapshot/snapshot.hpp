@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <shared_mutex>
@@ -10,6 +11,9 @@
 #include "roux/request.hpp"
 
 namespace roux {
+
+class Precedent;
+class Readers;
 
 struct FoundFile {
   const Document* file;
@@ -43,6 +47,10 @@ class Snapshot {
   /// For each of many files: without the history that a shortcut drops.
   std::shared_ptr<const Resolved> resolve(const FoundFile& found, Request request) const;
 
+  /// For checking a config whose plan this keeps, once that has been asked for before; otherwise null. It lives as long
+  /// as this.
+  const Precedent* precedent_for(const Resolved& config) const;
+
   const std::shared_ptr<const Roots> roots;
 
  private:
@@ -50,7 +58,19 @@ class Snapshot {
     using is_transparent = void;
   };
 
+  struct Earlier {
+    std::atomic<bool> was_asked_for;
+    std::once_flag judged;
+    std::shared_ptr<const Precedent> precedent;
+  };
+
+  std::shared_ptr<const Precedent> judge_alone(std::shared_ptr<const Plan> plan) const;
+
   mutable std::shared_mutex mutex_;
+  mutable std::unordered_map<const Plan*, Earlier> earlier_;
+  mutable std::atomic<std::size_t> precedent_count_;
+  mutable std::once_flag readers_found_;
+  mutable std::shared_ptr<const Readers> readers_;
   mutable std::unordered_map<std::string, std::shared_ptr<const Plan>, Hash, std::equal_to<>> plans_;
   mutable std::size_t steps_kept_ = 0;
   mutable Shortcuts shortcuts_;

@@ -1,7 +1,10 @@
+import contextlib
+import itertools
 import json
 import pickle
 import sys
 import threading
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -136,3 +139,32 @@ def test_threads_find_the_same_layouts():
     for thread in threads:
         thread.join()
     assert found == [str(catalog.fit(STOCK))] * 3
+
+
+def request_of(arguments):
+    """The --set, --unset and --gpus of a command line."""
+    words = [word for each in arguments for word in (each.split("=", 1) if each.startswith("--") else [each])]
+    request = {"set": {}, "unset": []}
+    for option, setting in itertools.pairwise(words):
+        key, _, text = setting.partition("=")
+        if option == "--set":
+            request["set"][key] = text
+            with contextlib.suppress(ValueError):
+                request["set"][key] = json.loads(text)
+        elif option == "--unset":
+            request["unset"].append(key)
+        elif option == "--gpus":
+            request["gpus"] = int(setting)
+    return request
+
+
+def test_a_catalogue_that_has_seen_a_recipe_checks_as_a_fresh_one():
+    folder = Path(__file__).parents[1] / "rules"
+    cases = [case for path in sorted(folder.glob("*.toml")) for case in tomllib.loads(path.read_text()).values()]
+    seasoned, broken = roux.Catalog(), 0
+    for case in cases:
+        seasoned.check(case["recipe"])
+        report = seasoned.check(case["recipe"], **request_of(case["args"]))
+        assert report == roux.check(case["recipe"], **request_of(case["args"])), case
+        broken += any(each.rule for each in report.diagnostics)
+    assert broken > 300
