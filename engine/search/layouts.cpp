@@ -5,7 +5,6 @@
 #include <deque>
 #include <queue>
 #include <set>
-#include <utility>
 
 #include "check/check.hpp"
 #include "search/influence.hpp"
@@ -97,7 +96,9 @@ class Search {
         found_.best.push_back(answer(*layout));
     }
     if (chosen_ != nullptr) found_.chosen = answer(*chosen_);
-    if (chosen_ == nullptr && query_.top > 0) explain_miss();
+    if (chosen_ == nullptr && leanest_ != nullptr && !found_.refused && query_.top > 0) {
+      if (const Branch* layout = lean_layout_of(*leanest_)) found_.leanest = attempt(layout->candidate);
+    }
     return std::move(found_);
   }
 
@@ -286,18 +287,30 @@ class Search {
     found_.is_hopeless = earliest == 0;
   }
 
-  /// Follows the branch that came nearest to fitting down to its leanest layout.
-  void explain_miss() {
-    while (leanest_ != nullptr && !leanest_->is_layout) {
-      Branch& branch = *std::exchange(leanest_, nullptr);
+  /// The nearest branches below this one that have a bound on memory, leanest first.
+  std::vector<Branch*> bounded_below(Branch& top) {
+    top.least_memory = 0;
+    std::vector<Branch*> bounded;
+    for (std::vector<Branch*> open = {&top}; !open.empty();) {
+      Branch& branch = *open.back();
+      open.pop_back();
       candidates_.look_at(branch.candidate);
-      branch.least_memory = 0;
       for (const Value choice : candidates_.choices(steps_[branch.next_step])) {
-        Branch* child = grow(branch, choice);
-        if (child != nullptr && (leanest_ == nullptr || child->least_memory < leanest_->least_memory)) leanest_ = child;
+        if (Branch* child = grow(branch, choice))
+          (child->least_memory > 0 || child->is_layout ? bounded : open).push_back(child);
       }
     }
-    if (leanest_ != nullptr) found_.leanest = attempt(leanest_->candidate);
+    std::ranges::stable_sort(bounded, {}, &Branch::least_memory);
+    return bounded;
+  }
+
+  /// Greedily, so it may not be the very leanest.
+  const Branch* lean_layout_of(Branch& branch) {
+    if (branch.is_layout) return &branch;
+    for (Branch* next : bounded_below(branch)) {
+      if (const Branch* layout = lean_layout_of(*next)) return layout;
+    }
+    return nullptr;
   }
 
   FoundLayout answer(const Branch& layout) {

@@ -54,6 +54,8 @@ def embedded(bench: Bench) -> Iterator[Row]:
         ratio = theirs / ours
         targets = at_least(ratio, 1000), at_least(ratio, 2000)
         yield Row(f"Embedded roux, through {language}", duration(ours), f"Jsonnet takes {figure(ratio)}×", *targets)
+    ours = per_call(bench.loops("rescale")["C++"])
+    yield Row("Through C++, with other GPUs too", duration(ours), f"Jsonnet takes {figure(theirs / ours)}×")
 
 
 def threads(bench: Bench) -> Iterator[Row]:

@@ -1,4 +1,5 @@
 // Prints the seconds for each call through the C++ API. A `resolve` has a new override, is checked, and emits JSON.
+// A `rescale` also changes the GPUs and the batch, so that the estimate and the rules on the layout run again.
 #include <chrono>
 #include <cstdio>
 #include <future>
@@ -18,9 +19,10 @@ struct Task {
 
   bool gives_a_result(roux::Request request) const {
     if (work == "fit") return roux::fit(catalog, recipe, request).chosen.has_value();
-    request.check = work == "resolve";
+    if (work == "rescale") request.gpus = 512;
+    request.check = work != "estimate";
     const roux::Config config = catalog.resolve(recipe, request);
-    return work == "resolve" ? !config.emit().empty() : config.estimate().peak_bytes.has_value();
+    return request.check ? !config.emit().empty() : config.estimate().peak_bytes.has_value();
   }
 };
 
@@ -46,7 +48,7 @@ double seconds_per_call(const Task& task, int milliseconds, int threads) {
 
 int main(int argc, char** argv) try {
   if (argc != 5 && argc != 6)
-    throw roux::Error("usage: embedded-cpp resolve|estimate|fit CATALOGUE RECIPE MILLISECONDS [THREADS]");
+    throw roux::Error("usage: embedded-cpp resolve|rescale|estimate|fit CATALOGUE RECIPE MILLISECONDS [THREADS]");
   const Task task{argv[1], roux::Catalog({.use_environment = false, .shipped = argv[2]}), argv[3]};
   std::printf("%.9f\n", seconds_per_call(task, std::stoi(argv[4]), argc == 6 ? std::stoi(argv[5]) : 1));
   return 0;
