@@ -6,15 +6,9 @@
 #include <vector>
 
 #include "check/effective.hpp"
-#include "job/site.hpp"
+#include "job/payload.hpp"
 
 namespace roux {
-
-using Variables = std::vector<std::pair<std::string, std::string>>;
-
-/// The Python program that each process starts with. The launcher comes by variable, like the config, so that no file
-/// system has to be shared and no command line is long.
-constexpr std::string_view bootstrap = R"(import os; exec(os.environ.pop("ROUX_JOB_LAUNCHER")))";
 
 /// What a job runs, whichever scheduler starts it.
 struct Launch {

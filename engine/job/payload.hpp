@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "check/effective.hpp"
+#include "job/site.hpp"
+
+namespace roux {
+
+using Variables = std::vector<std::pair<std::string, std::string>>;
+
+/// The Python program that each process starts with. The launcher comes by variable, like the config, so that no file
+/// system has to be shared and no command line is long.
+constexpr std::string_view bootstrap = R"(import os; exec(os.environ.pop("ROUX_JOB_LAUNCHER")))";
+
+struct PayloadOptions {
+  std::int64_t gpus = 0;
+  bool dry_run = false;
+  /// False where another launcher, such as torchrun, gives each process its rank.
+  bool ranks_from_slurm = false;
+};
+
+/// The variables that carry the launcher, its plan and the config. Throws roux::Error.
+Variables make_payload(const Effective& config, const Site::State& site, const PayloadOptions& options);
+
+}  // namespace roux
