@@ -22,6 +22,16 @@ Site Site::parse(std::string text, std::string path) {
 const std::string& Site::path() const { return state_->path; }
 const std::string& Site::bridge() const { return state_->bridge; }
 
+Config resolve_for_job(const Catalog& catalog, std::string_view recipe, Request request, const Site& site,
+                       JobFormat /*format*/, const JobOptions& /*options*/) {
+  if (request.bridge.empty()) request.bridge = site.bridge();
+  // A base breaks rules as a matter of course, and should be told what it is.
+  const bool check = std::exchange(request.check, false);
+  check_launchable(catalog.resolve(recipe, request));
+  request.check = check;
+  return catalog.resolve(recipe, request);
+}
+
 std::string make_job(const Config& config, const Site& site, JobFormat format, const JobOptions& options) {
   return make_job(config.state().started(), site.state(), format, options);
 }

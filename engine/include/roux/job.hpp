@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -63,12 +64,27 @@ enum class JobFormat : std::uint8_t { slurm, jobset };
 /// Throws roux::Error for an unknown name.
 ROUX_API JobFormat job_format_named(std::string_view name);
 
+/// What is empty or not set is left to the site.
 struct JobOptions {
   /// Empty for the recipe's name.
   std::string name = {};
   /// Ask for one GPU, on which Bridge checks the config for the whole job and does not train.
   bool dry_run = false;
+  /// The limit, as Slurm writes it: "90" (minutes), "04:00:00" or "2-12:00:00".
+  std::string time = {};
+  /// Slurm only: the file for the job's output, in which `%j` is the job's number.
+  std::string log = {};
+  /// Slurm only: save and leave before the limit, and return to the queue until the run ends.
+  std::optional<bool> requeue = {};
+  /// How often to start again after a failure. On Slurm it needs `requeue`, and counts from the last new checkpoint.
+  std::optional<std::int64_t> restarts = {};
 };
+
+/// Resolves the config for `make_job`. It adds to the request the site's release of Bridge, and the settings with which
+/// a job that is requeued or restarted leaves in time and resumes. Throws roux::Error as `Catalog::resolve` and
+/// `check_launchable` do.
+ROUX_API Config resolve_for_job(const Catalog& catalog, std::string_view recipe, Request request, const Site& site,
+                                JobFormat format, const JobOptions& options = {});
 
 /// An sbatch script or Kubernetes manifest that carries its config and launcher. Throws roux::Error as
 /// `check_launchable` does, and for what the site or the format cannot carry.
