@@ -26,14 +26,14 @@ engine_files = {
   'diff': 'compare overrides render',
   'emit': 'json recipe',
   'snapshot': 'locate shipped snapshot',
-  'search': 'candidates filter fit fit_render influence layouts list suggest trial',
+  'search': 'candidates filter fit fit_render influence layouts list suggest sweep trial',
   'import': 'fitted gaps hub hub_mapping nearest override_file run started writer',
   'impact': 'impact render',
   'job': 'jobset launch launchable payload shape site slurm terms variables',
   'lock': 'lock lock_file',
   'reference': 'classes facts graph json_schema markdown subgraph text',
   'review': 'check_files',
-  'api': 'catalog config diff fit job reference review',
+  'api': 'catalog config diff fit job reference review sweep',
   'c': 'catalog config errors estimate fit',
 }
 foundation_sources = []

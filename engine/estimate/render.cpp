@@ -145,6 +145,41 @@ std::string memory_bar(std::span<const Estimate::Part> parts, const BarScale& sc
          std::string(scale.width - std::max(filled, edge), ' ');
 }
 
+const std::vector<Estimate::Part>& fullest_parts(const Estimate& estimate) {
+  return std::ranges::max_element(estimate.ranks, {}, &Estimate::Rank::peak_bytes)->parts;
+}
+
+std::string memory_cell(const Estimate& estimate, bool colored) {
+  constexpr std::size_t width = 20;
+  const auto peak = static_cast<double>(estimate.peak_bytes.value_or(0));
+  const auto size = static_cast<double>(estimate.gpu_bytes.value_or(0));
+  if (estimate.verdict == MemoryVerdict::unknown) return estimate.peak_bytes ? gibibytes(peak) : "unknown";
+  return formatted("{} {:>4} {}", memory_bar(fullest_parts(estimate), {size, size, width, colored}),
+                   percent(peak / size), in_words(estimate.verdict));
+}
+
+std::string to_table(std::span<const Estimate> estimates, bool colored) {
+  const auto cell = [](std::optional<double> figure) { return figure ? with_commas(*figure) : "-"; };
+  std::vector<std::vector<std::string>> rows = {{"", "tokens/s/GPU", "GPU-hours", "memory"}};
+  Estimate all;
+  for (const Estimate& each : estimates) {
+    rows.push_back(
+        {printable(each.recipe), cell(each.tokens_per_s_per_gpu), cell(each.gpu_hours), memory_cell(each, colored)});
+    if (all.ranks.empty() && each.verdict != MemoryVerdict::unknown) all.ranks = each.ranks;
+    std::ranges::copy_if(each.unchecked, std::back_inserter(all.unchecked),
+                         [&](const std::string& feature) { return std::ranges::count(all.unchecked, feature) == 0; });
+  }
+  return align_columns(rows) + '\n' + (all.ranks.empty() ? "" : bar_legend(fullest_parts(all), colored) + '\n') +
+         estimate_caveat(all);
+}
+
+std::string to_json(std::span<const Estimate> estimates) {
+  Json json;
+  json.begin_array();
+  for (const Estimate& each : estimates) json.raw(each.json());
+  return json.end().finish();
+}
+
 std::string bar_legend(std::span<const Estimate::Part> parts, bool colored) {
   std::vector<std::string> entries;
   for (std::size_t i = 0; i < parts.size(); ++i) entries.push_back(cells(i, 1, colored) + " " + parts[i].name);

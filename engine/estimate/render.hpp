@@ -39,6 +39,9 @@ struct BarScale {
 
 /// The parts stacked, with a mark where the GPU's memory ends.
 std::string memory_bar(std::span<const Estimate::Part> parts, const BarScale& scale);
+/// The fullest rank's bar against the GPU, its share and the verdict.
+std::string memory_cell(const Estimate& estimate, bool colored);
+const std::vector<Estimate::Part>& fullest_parts(const Estimate& estimate);
 std::string bar_legend(std::span<const Estimate::Part> parts, bool colored);
 
 }  // namespace roux

@@ -9,13 +9,7 @@
 namespace roux {
 namespace {
 
-constexpr std::size_t bar_width = 20;
-
 double speed_of(const Layout& layout) { return layout.estimate.tokens_per_s_per_gpu.value_or(0); }
-
-const std::vector<Estimate::Part>& fullest_parts(const Layout& layout) {
-  return std::ranges::max_element(layout.estimate.ranks, {}, &Estimate::Rank::peak_bytes)->parts;
-}
 
 /// Names the part of the step in which it gains most, and one in which it gives much of that back.
 std::string why_faster(const Layout& faster, const Layout& slower) {
@@ -36,14 +30,9 @@ std::string table_of(const std::vector<const Layout*>& rows, const Layout& chose
   for (const auto& size : chosen.sizes) cells[0].push_back(size.first);
   cells[0].insert(cells[0].end(), {"tokens/s/GPU", "memory"});
   for (const Layout* layout : rows) {
-    const Estimate& estimate = layout->estimate;
     std::vector<std::string>& row = cells.emplace_back(1, layout->set == chosen.set ? "*" : " ");
     for (const auto& size : layout->sizes) row.push_back(printable(size.second));
-    const auto size = static_cast<double>(estimate.gpu_bytes.value_or(1));
-    row.push_back(with_commas(speed_of(*layout)));
-    row.push_back(formatted("{} {:>4} {}", memory_bar(fullest_parts(*layout), {size, size, bar_width, colored}),
-                            percent(static_cast<double>(estimate.peak_bytes.value_or(0)) / size),
-                            in_words(estimate.verdict)));
+    row.insert(row.end(), {with_commas(speed_of(*layout)), memory_cell(layout->estimate, colored)});
   }
   return align_columns(cells);
 }
@@ -66,7 +55,7 @@ std::string Fit::text(bool colored) const {
   if (std::ranges::none_of(layouts, [&](const Layout& layout) { return layout.set == chosen->set; }))
     rows.push_back(&*chosen);
   std::string text = formatted("{}\n{}\n\n{}\n{}\n\n", printable(recipe), printable(setting),
-                               table_of(rows, *chosen, colored), bar_legend(fullest_parts(*chosen), colored));
+                               table_of(rows, *chosen, colored), bar_legend(fullest_parts(chosen->estimate), colored));
   if (layouts.size() > 1) text += why_faster(layouts[0], layouts[1]) + '\n';
   text += chosen->estimate.verdict == MemoryVerdict::fits ? "* is the fastest with memory to spare"
                                                           : "* is the roomiest, and may still run out of memory";

@@ -2,6 +2,7 @@
 
 #include "command.hpp"
 #include "io.hpp"
+#include "sweep.hpp"
 
 namespace roux::cli {
 namespace {
@@ -17,40 +18,69 @@ std::vector<Diagnostic> faults_of(const Config& config) {
   return report.diagnostics;
 }
 
-std::string render_estimate(const Config& config, const Arguments& arguments) {
-  std::string text;
-  for (const std::string& formula : arguments.all("--show")) text += config.evaluate(formula) + "\n";
-  if (!text.empty()) return text;
-  const Estimate estimate = config.estimate();
-  return arguments.one("--format") == "json" ? estimate.json() : estimate.text(wants_color());
+bool has_errors(const std::vector<Diagnostic>& diagnostics) {
+  return std::ranges::count(diagnostics, Severity::error, &Diagnostic::severity) > 0;
+}
+
+/// `describe` gives the text for the config. Where it fails, a broken rule names the cause better.
+template <class Describe>
+Product estimate_one(const Catalog& catalog, const Request& request, const Arguments& arguments, Describe describe) {
+  const Config config = catalog.resolve(arguments.one("RECIPE"), request);
+  Product product{{}, arguments.has("--no-check") ? config.warnings() : faults_of(config), config.files()};
+  try {
+    product.text = describe(config);
+  } catch (const Error&) {
+    if (has_errors(product.diagnostics)) throw Error(product.diagnostics);
+    throw;
+  }
+  return product;
+}
+
+Status estimate_each(const Catalog& catalog, const Request& request, const Arguments& arguments) {
+  const Sweep sweep = read_sweep(catalog, arguments, request);
+  const bool as_json = arguments.one("--format") == "json";
+  std::vector<Estimate> estimates;
+  const std::vector<Product> products = make_each(sweep, [&](const SweepPoint& point) {
+    return estimate_one(catalog, point.request, arguments, [&](const Config& config) {
+      Estimate& estimate = estimates.emplace_back(config.estimate());
+      estimate.recipe = point.name;
+      if (!arguments.has("--out-dir")) return std::string();
+      return as_json ? estimate.json() : estimate.text();
+    });
+  });
+  if (arguments.has("--out-dir")) {
+    write_each(catalog, arguments, sweep, products, as_json ? ".json" : ".txt");
+  } else {
+    print(as_json ? to_json(estimates) : to_table(estimates, wants_color()));
+  }
+  return std::ranges::any_of(products, has_errors, &Product::diagnostics) ? refused : done;
 }
 
 Status run(const Arguments& arguments) {
   Request request = read_request(arguments);
   request.check = false;
-  const Config config = open_catalog(arguments).resolve(arguments.one("RECIPE"), request);
-  const std::vector<Diagnostic> faults = arguments.has("--no-check") ? config.warnings() : faults_of(config);
-  const bool is_refused = std::ranges::count(faults, Severity::error, &Diagnostic::severity) > 0;
-  std::string text;
-  try {
-    text = render_estimate(config, arguments);
-  } catch (const Error&) {
-    // A broken rule names the cause better.
-    if (!is_refused) throw;
-  }
-  print(text);
-  print_diagnostics(faults);
-  return is_refused ? refused : done;
+  const Catalog& catalog = open_catalog(arguments);
+  if (sweeps(arguments)) return estimate_each(catalog, request, arguments);
+  const Product product = estimate_one(catalog, request, arguments, [&](const Config& config) {
+    std::string shown;
+    for (const std::string& formula : arguments.all("--show")) shown += config.evaluate(formula) + "\n";
+    if (!shown.empty()) return shown;
+    return arguments.one("--format") == "json" ? config.estimate().json() : config.estimate().text(wants_color());
+  });
+  print(product.text);
+  print_diagnostics(product.diagnostics);
+  return has_errors(product.diagnostics) ? refused : done;
 }
 
 std::vector<Option> options() {
-  return with_request({
+  return with_request(with_sweep({
+      out_dir_option("With --each, write a file for each point to this folder"),
       recipe_option("RECIPE", "A name, or the path of a .toml or .yaml file"),
       format_option({"text", "json"}),
       flag_option("--no-check", "Do not run the rules, and end with status 0 whatever the verdict"),
       {"--show", "FORMULA", "Print this instead, as JSON; it may read the terms that `roux schema` describes",
        Option::Takes::many},
-  });
+  }));
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ cli_sources = files(
   'main.cpp',
   'resolve.cpp',
   'schema.cpp',
+  'sweep.cpp',
 )
 
 # Sanitizers need a dynamic program, and some systems lack the static libraries.

@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <filesystem>
 #include <future>
 #include <set>
 #include <thread>
 
 #include "command.hpp"
 #include "io.hpp"
+#include "sweep.hpp"
 
 namespace roux::cli {
 namespace {
@@ -30,22 +30,6 @@ struct Outcome {
   std::vector<Diagnostic> diagnostics;
   bool written = false;
 };
-
-/// A config from an earlier run looks just like a fresh one.
-void name_stale_files(const std::set<std::string>& written, const Arguments& arguments) {
-  std::set<std::filesystem::path> stale;
-  std::error_code error;
-  for (const auto& file : std::filesystem::directory_iterator(arguments.one("--out-dir"), error)) {
-    if (file.path().extension() == extension_of(arguments) && !written.contains(file.path().stem()))
-      stale.insert(file.path());
-  }
-  for (const std::filesystem::path& path : stale) {
-    const Diagnostic warning{.severity = Severity::warning,
-                             .message = "this run did not write this file, so it may be stale",
-                             .position = {path}};
-    print_diagnostics(std::span(&warning, 1));
-  }
-}
 
 Outcome resolve_to_file(const Catalog& catalog, const FileInfo& recipe, const Request& request,
                         const Arguments& arguments) {
@@ -91,34 +75,49 @@ Status resolve_all(const Catalog& catalog, const Request& request, const Argumen
     status = std::max(status, outcomes[i].status);
     if (outcomes[i].written) written.insert(recipes[i].name);
   }
-  name_stale_files(written, arguments);
+  name_stale_files(arguments.one("--out-dir"), written, extension_of(arguments));
   return status;
 }
 
+Product resolve_one(const Catalog& catalog, const Request& request, const Arguments& arguments) {
+  const Config config = catalog.resolve(arguments.one("RECIPE"), request);
+  const bool goes_to_file = arguments.has("-o,--output") || arguments.has("--out-dir");
+  if (!goes_to_file) return {render_config(config, arguments), config.warnings()};
+  return {render_config(config, arguments), config.warnings(), config.files(), config.holds_secret()};
+}
+
+Status resolve_each(const Catalog& catalog, const Request& request, const Arguments& arguments) {
+  if (!arguments.has("--out-dir")) throw Error("--each needs --out-dir, for a file for each point");
+  const Sweep sweep = read_sweep(catalog, arguments, request);
+  const std::vector<Product> products =
+      make_each(sweep, [&](const SweepPoint& point) { return resolve_one(catalog, point.request, arguments); });
+  if (!sweep.shared_folders().empty()) throw Error(sweep.shared_folders());
+  write_each(catalog, arguments, sweep, products, extension_of(arguments));
+  return done;
+}
+
 Status run(const Arguments& arguments) {
+  const bool each = sweeps(arguments);
   const bool all = arguments.has("--all");
   if (all == arguments.has("RECIPE")) throw Error("name one recipe, or give --all");
-  if (all != arguments.has("--out-dir")) throw Error("--all and --out-dir go together");
+  if (all && !arguments.has("--out-dir")) throw Error("--all and --out-dir go together");
   if (all && arguments.has("-o,--output")) throw Error("-o is for one recipe; --all writes to --out-dir");
   Request request = read_request(arguments);
   request.check = !arguments.has("--no-check");
   request.history = !all;
   const Catalog& catalog = open_catalog(arguments);
   if (all) return resolve_all(catalog, request, arguments);
-  const Config config = catalog.resolve(arguments.one("RECIPE"), request);
-  print_diagnostics(config.warnings());
-  const std::string text = render_config(config, arguments);
-  if (!arguments.has("-o,--output")) {
-    print(text);
-    return done;
-  }
-  check_output(catalog, arguments.one("-o,--output"), config.files());
-  write_file(arguments.one("-o,--output"), text, {.holds_secret = config.holds_secret()});
+  if (each) return resolve_each(catalog, request, arguments);
+  const Product product = resolve_one(catalog, request, arguments);
+  print_diagnostics(product.diagnostics);
+  const std::string output = arguments.has("-o,--output") ? arguments.one("-o,--output") : "-";
+  check_output(catalog, output, product.inputs);
+  write_file(output, product.text, {.holds_secret = product.holds_secret});
   return done;
 }
 
 std::vector<Option> options() {
-  return with_request({
+  return with_request(with_sweep({
       recipe_option("RECIPE", "A name, or the path of a .toml or .yaml file", false),
       format_option({"json", "toml", "bridge", "env"}),
       flag_option("--no-check", "Do not run the rules"),
@@ -126,8 +125,8 @@ std::vector<Option> options() {
       {"-o,--output", "FILE", "Replace this file whole, or leave it as it was", Option::Takes::one,
        Option::Offer::files},
       flag_option("--all", "Resolve every recipe, a file for each"),
-      {"--out-dir", "DIR", "The folder for --all", Option::Takes::one, Option::Offer::folders},
-  });
+      out_dir_option("The folder for --all or --each"),
+  }));
 }
 
 }  // namespace
@@ -136,6 +135,7 @@ const Command resolve_command = {
     "resolve", "Print a recipe's config, if it passes the rules", options,
     R"(  roux resolve nemotron_3_ultra_pretrain_256gpu_vrnvl72_fp8mx --gpus 512 --format bridge
   roux resolve mine.toml --layer deterministic --set train.train_iters=1000 -o config.json
+  roux resolve mine.toml --each 'optimizer.lr=[1e-4, 3e-4]' --subfolders --out-dir configs
   roux resolve --all --out-dir configs --format bridge)",
     run};
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -63,5 +64,10 @@ struct ROUX_API Estimate : Outlook {
   std::string text(bool colored = false) const;
   std::string json() const;
 };
+
+/// A row for each, under its `recipe`.
+ROUX_API std::string to_table(std::span<const Estimate> estimates, bool colored = false);
+/// A JSON array.
+ROUX_API std::string to_json(std::span<const Estimate> estimates);
 
 }  // namespace roux

@@ -14,4 +14,5 @@
 #include "roux/lock.hpp"
 #include "roux/reference.hpp"
 #include "roux/request.hpp"
+#include "roux/sweep.hpp"
 #include "roux/value.hpp"
