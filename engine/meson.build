@@ -34,7 +34,7 @@ engine_files = {
   'reference': 'classes facts graph json_schema markdown subgraph text',
   'review': 'check_files',
   'api': 'catalog config diff fit job reference review sweep',
-  'c': 'catalog config errors estimate fit',
+  'c': 'catalog config errors estimate fit job',
 }
 foundation_sources = []
 engine_sources = []

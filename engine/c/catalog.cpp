@@ -25,9 +25,7 @@ void roux_catalog_free(roux_catalog* catalog) { delete catalog; }
 roux_status roux_resolve(const roux_catalog* catalog, const char* recipe, const roux_request* request,
                          roux_config** config, roux_error** error) {
   return produce(config, error, [&] {
-    const roux::Request none;
-    return new roux_config{
-        needed(catalog)->catalog.resolve(needed(recipe), request == nullptr ? none : request->request)};
+    return new roux_config{needed(catalog)->catalog.resolve(needed(recipe), roux::c::or_none(request))};
   });
 }
 

@@ -11,8 +11,7 @@ roux_status roux_fit(const roux_catalog* catalog, const char* recipe, const roux
   return produce(layouts, error, [&] {
     roux::FitOptions options{.top = top, .fewest_gpus = (flags & ROUX_FEWEST_GPUS) != 0};
     for (size_t i = 0; i < keep_count; ++i) options.keep.emplace_back(needed(needed(keep)[i]));
-    roux::Fit found = roux::fit(needed(catalog)->catalog, needed(recipe),
-                                request == nullptr ? roux::Request() : request->request, options);
+    roux::Fit found = roux::fit(needed(catalog)->catalog, needed(recipe), roux::c::or_none(request), options);
     if (!found.chosen) throw roux::Error(found.diagnostics);
     return new roux_layouts{std::move(found)};
   });

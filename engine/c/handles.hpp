@@ -41,6 +41,14 @@ struct roux_layouts {
   roux::Fit fit;
 };
 
+struct roux_site {
+  roux::Site site;
+};
+
+struct roux_job_options {
+  roux::JobOptions options;
+};
+
 namespace roux::c {
 
 /// Call in a catch block. It hands over the exception as an error, if there is a place and memory for one.
@@ -66,6 +74,11 @@ template <class T>
 T* needed(T* pointer) {
   if (pointer == nullptr) throw Error("an argument that is needed is NULL");
   return pointer;
+}
+
+inline const Request& or_none(const roux_request* request) {
+  static const Request none;
+  return request == nullptr ? none : request->request;
 }
 
 /// Stores what `make` gives in `result`, or zero if it fails.

@@ -152,7 +152,7 @@ Sweep::State::State(const Snapshot& snapshot, std::string_view recipe, const Req
       (axis.is_param ? points[i].request.params : points[i].request.set).push_back({std::string(axis.name), {}, value});
     }
   }
-  name_points(plan.recipe->name, points);
+  name_points(options.name.empty() ? plan.recipe->name : options.name, points);
   FolderOwners owners(*this);
   for (SweepPoint& point : points) {
     try {

@@ -70,6 +70,32 @@ TEST_CASE("C: a layout's config outlives its search, and a search without one sa
   roux_config_free(config);
 }
 
+TEST_CASE("C: a site and options give a job") {
+  roux_catalog* catalog = nullptr;
+  REQUIRE(roux_catalog_open(nullptr, 0, nullptr, ROUX_IGNORE_ENVIRONMENT | ROUX_READ_LAZILY, &catalog, nullptr) ==
+          ROUX_OK);
+  roux_site* site = nullptr;
+  roux_error* error = nullptr;
+  CHECK(roux_site_parse("kind = 'site'\ntime = 'soon'", &site, &error) == ROUX_BAD_INPUT);
+  CHECK(has(roux_error_text(error), "<site>:2:"));
+  roux_error_free(error);
+  REQUIRE(roux_site_open(catalog, "generic", &site, nullptr) == ROUX_OK);
+  roux_job_options* options = roux_job_options_new();
+  roux_job_options_name(options, "ours");
+  roux_job_options_time(options, "90");
+  roux_config* config = nullptr;
+  REQUIRE(roux_resolve_for_job(catalog, recipe, nullptr, site, "slurm", options, &config, nullptr) == ROUX_OK);
+  char* text = nullptr;
+  CHECK(
+      (roux_config_job(config, site, "slurm", options, &text, nullptr) == ROUX_OK && took(text, "--job-name=ours\n")));
+  CHECK((roux_config_job(config, site, "jobset", nullptr, &text, nullptr) == ROUX_OK && took(text, "kind: JobSet")));
+  CHECK(roux_config_job(config, site, "pbs", nullptr, &text, nullptr) == ROUX_BAD_INPUT);
+  roux_config_free(config);
+  roux_job_options_free(options);
+  roux_site_free(site);
+  roux_catalog_free(catalog);
+}
+
 TEST_CASE("C: a config outlives its catalogue, and gives typed values, reports and a shape") {
   roux_config* config = resolve("rng.seed", "7", nullptr);
   roux_config* other = resolve("rng.seed", "8", nullptr);

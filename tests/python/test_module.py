@@ -1,7 +1,9 @@
 import contextlib
 import itertools
 import json
+import os
 import pickle
+import subprocess
 import sys
 import threading
 import tomllib
@@ -168,3 +170,18 @@ def test_a_catalogue_that_has_seen_a_recipe_checks_as_a_fresh_one():
         assert report == roux.check(case["recipe"], **request_of(case["args"])), case
         broken += any(each.rule for each in report.diagnostics)
     assert broken > 300
+
+
+def test_job_is_what_the_command_prints():
+    command = [os.environ["ROUX"], "job", STOCK, "--site=generic", "--gpus=512", "--time=90", "--name=ours"]
+    job = roux.job(STOCK, "generic", gpus=512, time="90", name="ours")
+    assert str(job) == subprocess.check_output(command, text=True)
+    assert job.config.shape().nodes == 128
+
+
+def test_a_site_from_text_and_a_job_for_a_layout():
+    site = roux.Site.parse('kind = "site"\nimage = "nemo"\nbridge = "0.6.0"')
+    layout = roux.fit("llama3_8b_pretrain_8gpu_h100_bf16", bridge=site.bridge).chosen
+    assert "GPTModelProvider" in layout.config.job(site, format="jobset")
+    with pytest.raises(roux.Error, match="<site>:2:"):
+        roux.Site.parse('kind = "site"\ntime = "soon"')

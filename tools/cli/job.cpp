@@ -2,15 +2,14 @@
 
 #include "command.hpp"
 #include "io.hpp"
+#include "sweep.hpp"
 
 namespace roux::cli {
 namespace {
 
 JobOptions read_job_options(const Arguments& arguments) {
-  JobOptions options{.name = arguments.one("--name"),
-                     .dry_run = arguments.has("--dry-run"),
-                     .time = arguments.one("--time"),
-                     .log = arguments.one("--log")};
+  JobOptions options{
+      .dry_run = arguments.has("--dry-run"), .time = arguments.one("--time"), .log = arguments.one("--log")};
   for (const std::string& typed : arguments.typed()) {
     if (typed == "--requeue" || typed == "--no-requeue") options.requeue = typed == "--requeue";
   }
@@ -23,20 +22,31 @@ Status run(const Arguments& arguments) {
   const Request request = read_request(arguments);
   const Site site = Site::open(catalog, arguments.one("--site"));
   const JobFormat format = job_format_named(arguments.one("--format"));
-  const JobOptions options = read_job_options(arguments);
-  const Config config = resolve_for_job(catalog, arguments.one("RECIPE"), request, site, format, options);
-  print_diagnostics(config.warnings());
-  const std::string job = make_job(config, site, format, options);
-  const std::string output = arguments.has("-o,--output") ? arguments.one("-o,--output") : "-";
-  std::vector<std::string> inputs = config.files();
-  inputs.push_back(site.path());
-  check_output(catalog, output, inputs);
-  write_file(output, job);
+  const auto make = [&](const Request& asked, const std::string& name) {
+    JobOptions options = read_job_options(arguments);
+    options.name = name;
+    const Config config = resolve_for_job(catalog, arguments.one("RECIPE"), asked, site, format, options);
+    Product job{make_job(config, site, format, options), config.warnings(), config.files()};
+    job.inputs.push_back(site.path());
+    return job;
+  };
+  if (sweeps(arguments)) {
+    if (!arguments.has("--out-dir")) throw Error("--each needs --out-dir, for a job for each point");
+    if (arguments.has("--log") && arguments.one("--log").find('%') == std::string::npos)
+      throw Error("the jobs of a sweep would share this --log; put %j or %x in it");
+    const Sweep sweep = read_sweep(catalog, arguments, request);
+    const std::vector<Product> jobs =
+        make_each(sweep, [&](const SweepPoint& point) { return make(point.request, point.name); });
+    if (!sweep.shared_folders().empty()) throw Error(sweep.shared_folders());
+    write_each(catalog, arguments, sweep, jobs, format == JobFormat::slurm ? ".sh" : ".yaml");
+    return done;
+  }
+  write_one(catalog, arguments, make(request, arguments.one("--name")));
   return done;
 }
 
 std::vector<Option> options() {
-  return with_request({
+  return with_request(with_sweep({
       recipe_option("RECIPE", "A name, or the path of a .toml or .yaml file"),
       {.name = "--site",
        .value_name = "SITE",
@@ -54,7 +64,8 @@ std::vector<Option> options() {
       flag_option("--dry-run", "Make a job of one GPU in which Bridge checks the config and does not train"),
       {"-o,--output", "FILE", "Replace this file whole, or leave it as it was", Option::Takes::one,
        Option::Offer::files},
-  });
+      out_dir_option("The folder for the jobs of --each"),
+  }));
 }
 
 }  // namespace
@@ -64,6 +75,7 @@ const Command job_command = {
     R"(  roux job nemotron_3_ultra_pretrain_256gpu_gb300_fp8mx --site nvl72 --format slurm | sbatch
   roux job mine.toml --gpus 512 --site cluster.toml --format jobset | kubectl apply -f -
   roux job mine.toml --site cluster.toml --time 04:00:00 --requeue | sbatch
+  roux job mine.toml --site cluster.toml --each 'optimizer.lr=[1e-4, 3e-4]' --subfolders --out-dir jobs
   roux job mine.toml --site cluster.toml --dry-run -o check.sh)",
     run};
 

@@ -108,11 +108,7 @@ Status run(const Arguments& arguments) {
   const Catalog& catalog = open_catalog(arguments);
   if (all) return resolve_all(catalog, request, arguments);
   if (each) return resolve_each(catalog, request, arguments);
-  const Product product = resolve_one(catalog, request, arguments);
-  print_diagnostics(product.diagnostics);
-  const std::string output = arguments.has("-o,--output") ? arguments.one("-o,--output") : "-";
-  check_output(catalog, output, product.inputs);
-  write_file(output, product.text, {.holds_secret = product.holds_secret});
+  write_one(catalog, arguments, resolve_one(catalog, request, arguments));
   return done;
 }
 

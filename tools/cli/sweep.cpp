@@ -32,8 +32,17 @@ bool sweeps(const Arguments& arguments) {
 }
 
 Sweep read_sweep(const Catalog& catalog, const Arguments& arguments, const Request& request) {
-  return {
-      catalog, arguments.one("RECIPE"), request, {read_settings(arguments, "--each"), arguments.has("--subfolders")}};
+  return {catalog,
+          arguments.one("RECIPE"),
+          request,
+          {read_settings(arguments, "--each"), arguments.has("--subfolders"), arguments.one("--name")}};
+}
+
+void write_one(const Catalog& catalog, const Arguments& arguments, const Product& product) {
+  print_diagnostics(product.diagnostics);
+  const std::string output = arguments.has("-o,--output") ? arguments.one("-o,--output") : "-";
+  check_output(catalog, output, product.inputs);
+  write_file(output, product.text, {.holds_secret = product.holds_secret});
 }
 
 std::vector<Product> make_each(const Sweep& sweep, const std::function<Product(const SweepPoint&)>& make) {

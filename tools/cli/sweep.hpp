@@ -25,6 +25,8 @@ struct Product {
   bool holds_secret = false;
 };
 
+/// Prints its diagnostics, and writes it to -o or to standard output.
+void write_one(const Catalog& catalog, const Arguments& arguments, const Product& product);
 /// Makes a product for each point, and prints each distinct diagnostic once. Throws roux::Error, naming the points, if
 /// any fails.
 std::vector<Product> make_each(const Sweep& sweep, const std::function<Product(const SweepPoint&)>& make);

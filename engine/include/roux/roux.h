@@ -7,7 +7,7 @@
  * Ownership. Free each handle with its own function and each `char*` with roux_text_free; all of these take NULL.
  * A `const char*` is borrowed from its handle. Arguments are copied. Handles may be freed in any order.
  *
- * Threads. Any number of threads may share a handle, except a request that is being changed.
+ * Threads. Any number of threads may share a handle, except a request or options that are being changed.
  *
  * All text is UTF-8 and ends with a NUL.
  */
@@ -32,6 +32,8 @@ typedef struct roux_config roux_config;
 typedef struct roux_shape roux_shape;
 typedef struct roux_estimate roux_estimate;
 typedef struct roux_layouts roux_layouts;
+typedef struct roux_site roux_site;
+typedef struct roux_job_options roux_job_options;
 
 /* The first three are the command's exit statuses. */
 typedef enum roux_status {
@@ -188,6 +190,34 @@ ROUX_API int64_t roux_shape_tokens_per_step(const roux_shape* shape);
 ROUX_API size_t roux_shape_env_count(const roux_shape* shape);
 ROUX_API const char* roux_shape_env_name(const roux_shape* shape, size_t index);
 ROUX_API const char* roux_shape_env_value(const roux_shape* shape, size_t index);
+
+/* ---- Sites and jobs ---- */
+
+/* `name` is the path of a .toml file, or the name of a site file in one of the catalogue's roots. */
+ROUX_API roux_status roux_site_open(const roux_catalog* catalog, const char* name, roux_site** site,
+                                    roux_error** error);
+/* From the text of a site file. */
+ROUX_API roux_status roux_site_parse(const char* text, roux_site** site, roux_error** error);
+ROUX_API void roux_site_free(roux_site* site);
+
+/* NULL if there is no memory. Each function stands for the option of `roux job` of the same name. */
+ROUX_API roux_job_options* roux_job_options_new(void);
+ROUX_API roux_status roux_job_options_name(roux_job_options* options, const char* name);
+ROUX_API roux_status roux_job_options_time(roux_job_options* options, const char* limit);
+ROUX_API roux_status roux_job_options_log(roux_job_options* options, const char* path);
+ROUX_API roux_status roux_job_options_requeue(roux_job_options* options, bool requeue);
+ROUX_API roux_status roux_job_options_restarts(roux_job_options* options, int64_t count);
+ROUX_API roux_status roux_job_options_dry_run(roux_job_options* options);
+ROUX_API void roux_job_options_free(roux_job_options* options);
+
+/* As roux_resolve, with what the site and the options add to the request. `format` is "slurm" or "jobset".
+ * `request` and `options` may be NULL. */
+ROUX_API roux_status roux_resolve_for_job(const roux_catalog* catalog, const char* recipe, const roux_request* request,
+                                          const roux_site* site, const char* format, const roux_job_options* options,
+                                          roux_config** config, roux_error** error);
+/* The script or manifest that `roux job` prints. */
+ROUX_API roux_status roux_config_job(const roux_config* config, const roux_site* site, const char* format,
+                                     const roux_job_options* options, char** text, roux_error** error);
 
 #ifdef __cplusplus
 }

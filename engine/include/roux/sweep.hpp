@@ -14,6 +14,8 @@ struct SweepOptions {
   std::vector<Setting> each = {};
   /// Give each point a folder of its name, inside the recipe's folders for checkpoints and logs.
   bool subfolders = false;
+  /// What the points' names start with; empty for the recipe's name.
+  std::string name = {};
 };
 
 /// One combination of a sweep's values.

@@ -11,12 +11,13 @@ from typing import Any, Literal
 
 from roux import _native
 
-__all__ = ["Catalog", "Config", "Diagnostic", "Diff", "Error", "Estimate", "Fit", "JobShape", "Layout", "Report"]
-__all__ += ["RuleError", "check", "diff", "estimate", "explain", "fit", "resolve"]
+__all__ = ["Catalog", "Config", "Diagnostic", "Diff", "Error", "Estimate", "Fit", "Job", "JobShape", "Layout", "Report"]
+__all__ += ["RuleError", "Site", "check", "diff", "estimate", "explain", "fit", "job", "resolve"]
 __version__ = _native.version()
 
 Name = str | os.PathLike[str]
 Values = Mapping[str, Any] | None
+JobFormat = Literal["slurm", "jobset"]
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,33 @@ class Estimate:
         return self.text
 
 
+class Site:
+    """What belongs to a cluster. `Catalog.site` reads one from a file. Threads may share it."""
+
+    def __init__(self, native: _native.Site) -> None:
+        self._native = native
+
+    @classmethod
+    def parse(cls, text: str) -> "Site":
+        return cls(_native.Site(text))
+
+    @property
+    def bridge(self) -> str | None:
+        """The release of Bridge that it has, if it says."""
+        return self._native.bridge() or None
+
+
+def _job_options(
+    name: str = "",
+    dry_run: bool = False,
+    time: str = "",
+    log: Name = "",
+    requeue: bool | None = None,
+    restarts: int | None = None,
+) -> _native.JobOptions:
+    return _native.JobOptions(name, dry_run, time, os.fspath(log), requeue, restarts)
+
+
 class Config:
     """A resolved recipe. It never changes, and threads may share it."""
 
@@ -166,9 +194,24 @@ class Config:
         explanation: dict[str, Any] = json.loads(self._native.explain(key))
         return explanation
 
+    def job(self, site: Site, *, format: JobFormat = "slurm", **options: Any) -> str:
+        """The script or manifest for this config as it is. The options are those of `Catalog.job`."""
+        return _native.make_job(self._native, site._native, format, _job_options(**options))
+
     def shape(self) -> JobShape:
         numbers, environment = self._native.shape()
         return JobShape(**json.loads(numbers) | {"environment": dict(environment)})
+
+
+@dataclass(frozen=True)
+class Job:
+    """As text it is the script or manifest. `config` is what it runs, and has the warnings."""
+
+    text: str = field(repr=False)
+    config: Config
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Diff:
@@ -306,6 +349,30 @@ class Catalog:
         """Takes the options of `resolve`. The recipe may break rules."""
         return Fit(self._native.fit(os.fsencode(recipe), _request(**request), _names(keep), max(top, 0), fewest_gpus))
 
+    def site(self, name: Name) -> Site:
+        """By its path, or by its name in the roots."""
+        return Site(_native.Site(self._native, os.fsencode(name)))
+
+    def job(
+        self,
+        recipe: Name,
+        site: Name | Site,
+        *,
+        format: JobFormat = "slurm",
+        name: str = "",
+        dry_run: bool = False,
+        time: str = "",
+        log: Name = "",
+        requeue: bool | None = None,
+        restarts: int | None = None,
+        **request: Any,
+    ) -> Job:
+        """Takes the options of the command, and those of `resolve`."""
+        on = (site if isinstance(site, Site) else self.site(site))._native
+        options = _job_options(name, dry_run, time, log, requeue, restarts)
+        config = _native.resolve_for_job(self._native, os.fsencode(recipe), _request(**request), on, format, options)
+        return Job(_native.make_job(config, on, format, options), Config(config))
+
     def explain(self, recipe: Name, key: str | None = None, **request: Any) -> dict[str, Any]:
         request["check"] = False
         return self.resolve(recipe, **request).explain(key)
@@ -340,6 +407,11 @@ def estimate(recipe: Name, *, roots: Iterable[Name] = (), **request: Any) -> Est
 def fit(recipe: Name, *, roots: Iterable[Name] = (), **options: Any) -> Fit:
     """See `Catalog.fit`."""
     return Catalog(roots, snapshot=False).fit(recipe, **options)
+
+
+def job(recipe: Name, site: Name | Site, *, roots: Iterable[Name] = (), **options: Any) -> Job:
+    """See `Catalog.job`."""
+    return Catalog(roots, snapshot=False).job(recipe, site, **options)
 
 
 def explain(recipe: Name, key: str | None = None, *, roots: Iterable[Name] = (), **request: Any) -> dict[str, Any]:

@@ -138,6 +138,31 @@ void bind_catalog(py::module_& module) {
       WithoutGil());
 }
 
+void bind_jobs(py::module_& module) {
+  py::class_<Site>(module, "Site")
+      .def(py::init([](const Catalog& catalog, const std::string& name) {
+        const py::gil_scoped_release released;
+        return Site::open(catalog, name);
+      }))
+      .def(py::init([](std::string text) { return Site::parse(std::move(text)); }))
+      .def("bridge", &Site::bridge);
+  py::class_<JobOptions>(module, "JobOptions")
+      .def(py::init<std::string, bool, std::string, std::string, std::optional<bool>, std::optional<std::int64_t>>());
+  module.def(
+      "resolve_for_job",
+      [](const Catalog& catalog, const std::string& recipe, const OwnedRequest& asked, const Site& site,
+         const std::string& format, const JobOptions& options) {
+        return resolve_for_job(catalog, recipe, asked.request(), site, job_format_named(format), options);
+      },
+      WithoutGil());
+  module.def(
+      "make_job",
+      [](const Config& config, const Site& site, const std::string& format, const JobOptions& options) {
+        return make_job(config, site, job_format_named(format), options);
+      },
+      WithoutGil());
+}
+
 }  // namespace
 }  // namespace roux::python
 
@@ -146,4 +171,5 @@ PYBIND11_MODULE(_native, module) {
   module.def("version", roux::version);
   roux::python::bind_config(module);
   roux::python::bind_catalog(module);
+  roux::python::bind_jobs(module);
 }
