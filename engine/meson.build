@@ -29,7 +29,7 @@ engine_files = {
   'search': 'candidates filter fit fit_render influence layouts list suggest sweep trial',
   'import': 'fitted gaps hub hub_mapping nearest override_file run started writer',
   'impact': 'impact render',
-  'job': 'jobset launch launchable payload shape site slurm terms variables',
+  'job': 'jobset launch launchable payload schedule shape site slurm storage terms variables',
   'lock': 'lock lock_file',
   'reference': 'classes facts graph json_schema markdown subgraph text',
   'review': 'check_files',

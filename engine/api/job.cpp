@@ -23,12 +23,18 @@ const std::string& Site::path() const { return state_->path; }
 const std::string& Site::bridge() const { return state_->bridge; }
 
 Config resolve_for_job(const Catalog& catalog, std::string_view recipe, Request request, const Site& site,
-                       JobFormat /*format*/, const JobOptions& /*options*/) {
+                       JobFormat format, const JobOptions& options) {
   if (request.bridge.empty()) request.bridge = site.bridge();
   // A base breaks rules as a matter of course, and should be told what it is.
   const bool check = std::exchange(request.check, false);
   check_launchable(catalog.resolve(recipe, request));
   request.check = check;
+  Config config = catalog.resolve(recipe, request);
+  const Effective& started = config.state().started();
+  const std::vector<Setting> settings = settings_for(Schedule(started, site.state(), format, options), started);
+  if (settings.empty()) return config;
+  // What the caller sets comes later and wins, and `make_job` says if that will not do.
+  request.set.insert(request.set.begin(), settings.begin(), settings.end());
   return catalog.resolve(recipe, request);
 }
 

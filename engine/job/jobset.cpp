@@ -55,6 +55,7 @@ class Manifest {
  private:
   // Each of these gives an absent value for what is empty, and `table` leaves those out.
   Value text(std::string_view given) { return given.empty() ? Value() : make_text(arena_, given); }
+  static Value positive(std::int64_t number) { return number > 0 ? Value::integer(number) : Value(); }
   Value list(const std::vector<Value>& items) { return items.empty() ? Value() : make_list(arena_, items); }
   Value table(std::vector<Member> members) {
     std::erase_if(members, [](const Member& member) { return member.value.is_absent(); });
@@ -82,7 +83,7 @@ class Manifest {
                              {"parallelism", nodes},
                              {"completions", nodes},
                              {"backoffLimit", Value::integer(0)},
-                             {"activeDeadlineSeconds", site_.seconds > 0 ? Value::integer(site_.seconds) : Value()},
+                             {"activeDeadlineSeconds", positive(launch_.schedule.seconds)},
                              {"template", pod()}});
     const Value jobs =
         one({{"name", text(job_name)}, {"replicas", Value::integer(1)}, {"template", table({{"spec", job}})}});
@@ -92,7 +93,9 @@ class Manifest {
                   {"metadata", table({{"name", text(name_)},
                                       {"namespace", text(cluster_.name_space)},
                                       {"labels", table({{"kueue.x-k8s.io/queue-name", text(cluster_.queue)}})}})},
-                  {"spec", table({{"network", network}, {"replicatedJobs", jobs}})}});
+                  {"spec", table({{"network", network},
+                                  {"failurePolicy", table({{"maxRestarts", positive(launch_.schedule.restarts)}})},
+                                  {"replicatedJobs", jobs}})}});
   }
 
   Value pod() {
@@ -108,13 +111,30 @@ class Manifest {
       add_volume(formatted("claim-{}", volumes_.size()),
                  {"persistentVolumeClaim", table({{"claimName", text(mount.source)}})}, mount);
     }
+    std::vector<Value> pull_secrets;
+    pull_secrets.reserve(cluster_.pull_secrets.size());
+    for (const std::string& secret : cluster_.pull_secrets) pull_secrets.push_back(table({{"name", text(secret)}}));
     const Value claims = one({{"name", text(channel)}, {"resourceClaimTemplateName", text(name_)}});
     return table({{"metadata", table({{"annotations", annotations}})},
                   {"spec", table({{"restartPolicy", text("Never")},
                                   {"nodeSelector", text_table(cluster_.node_selector)},
+                                  {"tolerations", tolerations()},
+                                  {"imagePullSecrets", list(pull_secrets)},
                                   {"resourceClaims", has_domain_ ? claims : Value()},
                                   {"volumes", list(volumes_)},
                                   {"containers", list({container()})}})}});
+  }
+
+  Value tolerations() {
+    std::vector<Value> items;
+    items.reserve(cluster_.tolerations.size());
+    for (const auto& [key, value, effect] : cluster_.tolerations) {
+      items.push_back(table({{"key", text(key)},
+                             {"operator", text(value.empty() ? "Exists" : "Equal")},
+                             {"value", text(value)},
+                             {"effect", text(effect)}}));
+    }
+    return list(items);
   }
 
   void add_volume(std::string_view name, Member source, const Mount& mount) {
@@ -127,8 +147,13 @@ class Manifest {
   Value container() {
     constexpr std::string_view gpu = "nvidia.com/gpu";
     std::vector<Member> limits = {{gpu, Value::integer(launch_.shape.gpus_per_node)}};
-    for (const auto& [resource, amount] : cluster_.resources) {
-      if (resource != gpu) limits.push_back({resource, text(amount)});
+    if (launch_.gibibytes > 0) {
+      // The site's `resources` are those of a whole node.
+      limits.push_back({"memory", text(formatted("{}Gi", launch_.gibibytes))});
+    } else {
+      for (const auto& [resource, amount] : cluster_.resources) {
+        if (resource != gpu) limits.push_back({resource, text(amount)});
+      }
     }
     const Value claims = has_domain_ ? one({{"name", text(channel)}}) : Value();
     return table({{"name", text("trainer")},
@@ -142,12 +167,17 @@ class Manifest {
 
   /// No config goes here: torchrun reads a `$` in its program's arguments as a macro.
   Value command() {
-    return list({text(unexpanded(cluster_.torchrun)), text(formatted("--nnodes={}", launch_.shape.nodes)),
-                 text(formatted("--nproc-per-node={}", launch_.shape.gpus_per_node)),
-                 text(formatted("--node-rank=$({})", node_rank_variable)),
-                 text(formatted("--master-addr={0}-{1}-0-0.{0}", name_, job_name)),
-                 text(formatted("--master-port={}", master_port)), text("--no-python"), text(unexpanded(site_.python)),
-                 text("-c"), text(bootstrap)});
+    std::vector<Value> words;
+    // Only the container sees the image's own value.
+    if (!launch_.prepend_paths.empty())
+      words = {text("sh"), text("-c"), text(unexpanded(prepend_paths_script(launch_))), text("sh")};
+    words.insert(words.end(), {text(unexpanded(cluster_.torchrun)), text(formatted("--nnodes={}", launch_.shape.nodes)),
+                               text(formatted("--nproc-per-node={}", launch_.shape.gpus_per_node)),
+                               text(formatted("--node-rank=$({})", node_rank_variable)),
+                               text(formatted("--master-addr={0}-{1}-0-0.{0}", name_, job_name)),
+                               text(formatted("--master-port={}", master_port)), text("--no-python"),
+                               text(unexpanded(site_.python)), text("-c"), text(bootstrap)});
+    return list(words);
   }
 
   Value variables() {

@@ -1,8 +1,13 @@
 #include "job/launch.hpp"
 
+#include <algorithm>
+
 #include "core/limits.hpp"
+#include "core/output.hpp"
 #include "job/launchable.hpp"
+#include "job/storage.hpp"
 #include "job/terms.hpp"
+#include "source/paths.hpp"
 
 namespace roux {
 namespace {
@@ -10,20 +15,79 @@ namespace {
 /// With the usual stack limit, Linux allows 2 MiB of variables. Kubernetes stores 1.5 MiB.
 constexpr std::size_t most_carried_bytes = limits::mebibyte;
 
+TextTable environment_of(const Resolved& resolved, const JobShape& shape, const Site::State& site, JobTerms& terms) {
+  TextTable environment = site.env_vars;
+  for (const auto& [name, value] : shape.environment) {
+    const Entry* entry = resolved.winner(resolved.variables.at(name));
+    if (!environment.contains(name) || (entry != nullptr && resolved.is_users(*entry))) environment[name] = value;
+  }
+  for (const Value pair : terms.lenient_value("launch_variables").as_list()) {
+    // A forwarded variable has the value of the shell that submits.
+    const std::string_view name = pair.as_list()[0].as_text();
+    if (std::ranges::find(site.secrets, name) == site.secrets.end())
+      environment.emplace(name, pair.as_list()[1].as_text());
+  }
+  for (const Value need : terms.value("required_variables").as_list()) {
+    const std::string_view name = need.as_list()[0].as_text();
+    const std::string_view value = need.as_list()[1].as_text();
+    if (environment.emplace(name, value).first->second == value) continue;
+    const std::string key = formatted("{}.{}", environment_section, name);
+    fail(resolved.variables.contains(name) ? terms.origin_of(key) : recipe_origin(resolved),
+         formatted("{} needs {}={}, and the recipe or the site gives it another value", need.as_list()[2].as_text(),
+                   name, value),
+         formatted("add --set {}={}", key, value));
+  }
+  return environment;
+}
+
+std::vector<std::string> ft_launcher_of(JobTerms& terms, const Site::State& site, JobFormat format) {
+  if (!terms.value("needs_ft_launcher").as_bool()) return {};
+  if (format != JobFormat::slurm) {
+    fail(terms.origin_of(terms.text("ft_key")), "Bridge supports fault tolerance only on Slurm",
+         "turn it off; with --restarts N a JobSet starts again after a failure");
+  }
+  std::vector<std::string> command = terms.texts("ft_launcher_command");
+  command.insert(command.end(), site.slurm.ft_launcher_options.begin(), site.slurm.ft_launcher_options.end());
+  return command;
+}
+
 }  // namespace
 
 Launch::Launch(const Effective& config, const Site::State& on, JobFormat format, const JobOptions& options)
-    : site(on), shape(job_shape(config)) {
+    : site(on), shape(job_shape(config)), schedule(config, on, format, options) {
   const std::string recipe = printable(config.resolved.plan().recipe->name);
   name = options.name.empty() ? recipe : printable(options.name);
   JobTerms terms(config);
-  gpus_per_numa_node = terms.integer("gpus_per_numa_node");
   summary = formatted("{}{} on {}, by roux {}", options.dry_run ? "A dry run of " : "", recipe,
                       counted(static_cast<std::size_t>(shape.gpus), "GPU"), version());
-  environment.insert(shape.environment.begin(), shape.environment.end());
-  environment.insert(site.env_vars.begin(), site.env_vars.end());
+  environment = environment_of(config.resolved, shape, site, terms);
+  for (const auto& [variable, folders] : site.prepend_paths) {
+    const auto set = environment.find(variable);
+    if (set == environment.end()) {
+      prepend_paths.emplace(variable, folders);
+    } else {
+      set->second = set->second.empty() ? folders : formatted("{}:{}", folders, set->second);
+    }
+  }
 
-  payload = make_payload(config, site, {shape.gpus, options.dry_run, format == JobFormat::slurm});
+  if (options.dry_run) {
+    gibibytes = terms.integer("dry_run_gibibytes");
+  } else {
+    check_storage(config, site, format, environment);
+    check_schedule(schedule, config);
+    ft_launcher = ft_launcher_of(terms, site, format);
+    restarts_in_process = terms.value("restarts_in_process").as_bool();
+    // ft_launcher is one task for all of a node's GPUs.
+    if (site.slurm.numactl && ft_launcher.empty())
+      binding = {terms.integer("gpus_per_numa_node"), terms.integer("cores_per_gpu"),
+                 terms.lenient_value("pinned_cores").as_int()};
+  }
+  if (schedule.requeue)
+    progress = {join_path(checkpoints_on_node(config, site), terms.text("saved_step_file")),
+                terms.integer("last_step")};
+
+  payload =
+      make_payload(config, site, {shape.gpus, options.dry_run, format == JobFormat::slurm && ft_launcher.empty()});
 
   std::size_t carried = 0;
   for (const auto& [variable, value] : payload) carried += variable.size() + value.size();
@@ -33,6 +97,13 @@ Launch::Launch(const Effective& config, const Site::State& on, JobFormat format,
                                                    carried / limits::kibibyte, most_carried_bytes / limits::kibibyte));
   }
   if (options.dry_run) shape = {.gpus = 1, .nodes = 1, .gpus_per_node = 1};
+}
+
+std::string prepend_paths_script(const Launch& launch) {
+  std::string script;
+  for (const auto& [name, folders] : launch.prepend_paths)
+    script += formatted(R"(export {0}={1}"${{{0}:+:${0}}}"; )", name, shell_word(folders));
+  return script + R"(exec "$@")";
 }
 
 JobFormat job_format_named(std::string_view name) {

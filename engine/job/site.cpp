@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "formula/functions.hpp"
 #include "job/variables.hpp"
@@ -11,11 +12,7 @@
 #include "source/toml.hpp"
 
 namespace roux {
-namespace {
 
-using Verdict = std::optional<Problem>;
-
-/// A time limit in one of Slurm's six forms; 0 for other text.
 std::int64_t seconds_in(std::string_view text) {
   constexpr std::array<std::int64_t, 4> units = {86'400, 3'600, 60, 1};
   constexpr std::size_t most_digits = 6;
@@ -33,9 +30,27 @@ std::int64_t seconds_in(std::string_view text) {
   return seconds;
 }
 
+bool is_one_line(std::string_view text) { return printable(text) == text && text.find('\t') == std::string_view::npos; }
+
+namespace {
+
+using Verdict = std::optional<Problem>;
+
 Verdict time_limit(std::string_view text) {
   if (seconds_in(text) > 0) return {};
-  return Problem{"is not a time limit", R"(write it as Slurm does: "90" (minutes), "04:00:00" or "2-12:00:00")"};
+  return Problem{"is not a time limit", std::string(time_limit_help)};
+}
+
+Verdict time_to_save(std::string_view text) {
+  // The most that `sbatch --signal` takes.
+  constexpr std::int64_t most_seconds = 65'535;
+  return seconds_in(text) > most_seconds ? Problem{"is at most 18 hours"} : time_limit(text);
+}
+
+Verdict folder_list(std::string_view text) {
+  const auto is_absolute = [](std::string_view folder) { return folder.starts_with('/'); };
+  if (text.find('$') == std::string_view::npos && std::ranges::all_of(split(text, ":"), is_absolute)) return {};
+  return Problem{"takes folders that start with `/`, separated by colons, and no `$`"};
 }
 
 Verdict absolute_path(std::string_view text) {
@@ -91,6 +106,29 @@ std::vector<Mount> to_mounts(const std::vector<std::string>& texts) {
   return mounts;
 }
 
+/// From a taint as `kubectl taint` writes it.
+Toleration to_toleration(std::string_view taint) {
+  const auto cut = [&](char separator) {
+    const std::size_t at = taint.find(separator);
+    if (at == std::string_view::npos) return std::string();
+    return std::string(std::exchange(taint, taint.substr(0, at)).substr(at + 1));
+  };
+  std::string effect = cut(':');
+  std::string value = cut('=');
+  return {std::string(taint), std::move(value), std::move(effect)};
+}
+
+Verdict taint(std::string_view text) {
+  const auto [key, value, effect] = to_toleration(text);
+  const auto fits = [](char c) { return is_word_character(c) || c == '-' || c == '.' || c == '/'; };
+  if (!key.empty() && std::ranges::all_of(key + value, fits) &&
+      (effect.empty() || effect == "NoSchedule" || effect == "PreferNoSchedule" || effect == "NoExecute")) {
+    return {};
+  }
+  return Problem{R"(lists taints as "KEY", "KEY=VALUE" or either with ":EFFECT")",
+                 "the effects are NoSchedule, PreferNoSchedule and NoExecute"};
+}
+
 class SiteReader {
  public:
   SiteReader(const Source& source, const Node& top, Site::State& site)
@@ -103,6 +141,8 @@ class SiteReader {
     read_container();
     read_secrets();
     read_variables();
+    read_paths();
+    read_restarts();
     fields_.report_unknown("a site file");
     errors_.sort_by_position();
     errors_.throw_if_any();
@@ -117,7 +157,7 @@ class SiteReader {
     Verdict problem;
     if (given.empty()) {
       problem = {"cannot be empty", "leave it out"};
-    } else if (printable(given) != given || given.find('\t') != std::string_view::npos) {
+    } else if (!is_one_line(given)) {
       problem = {"cannot hold a line break or another control character"};
     } else if (secrets_.find_in(given) != std::string_view::npos) {
       problem = {"gives a secret a value", written_secret(name, "NAME").help};
@@ -178,11 +218,17 @@ class SiteReader {
     text("slurm.image", slurm.image);
     text("slurm.gpu_request", slurm.gpu_request, gpu_request);
     text("slurm.mpi", slurm.mpi);
+    text("slurm.log", slurm.log);
+    std::string to_save;
+    text("slurm.time_to_save", to_save, time_to_save);
+    if (!to_save.empty()) slurm.seconds_to_save = seconds_in(to_save);
+    flag("slurm.requeue", slurm.requeue);
     flag("slurm.segment", slurm.segment);
     flag("slurm.pyxis", slurm.pyxis);
     flag("slurm.numactl", slurm.numactl);
     slurm.sbatch_options = texts("slurm.sbatch_options", slurm_option);
     slurm.srun_options = texts("slurm.srun_options", slurm_option);
+    slurm.ft_launcher_options = texts("slurm.ft_launcher_options", slurm_option);
     const Node* table = top_.find("slurm");
     const Node* image = table == nullptr ? nullptr : table->find("image");
     if (slurm.pyxis && image == nullptr && top_.find("image") == nullptr)
@@ -201,6 +247,9 @@ class SiteReader {
     text("kubernetes.secrets_from", kubernetes.secrets_from, kubernetes_name);
     text("kubernetes.torchrun", kubernetes.torchrun, program);
     kubernetes.claims = to_mounts(texts("kubernetes.claims", claim));
+    kubernetes.pull_secrets = texts("kubernetes.pull_secrets", kubernetes_name);
+    for (const std::string& each : texts("kubernetes.tolerations", taint))
+      kubernetes.tolerations.push_back(to_toleration(each));
     for (const Node* label : scalars("kubernetes.node_selector"))
       kubernetes.node_selector.emplace(label->key, python_text(label->value));
     for (const Node* resource : scalars("kubernetes.resources"))
@@ -214,9 +263,7 @@ class SiteReader {
     text("bridge", site_.bridge);
     if (!site_.bridge.empty()) site_.bridge_position = top_.find("bridge")->origin.position();
     text("bridge_dir", site_.bridge_dir, absolute_path);
-    std::string time;
-    text("time", time, time_limit);
-    site_.seconds = seconds_in(time);
+    text("time", site_.time, time_limit);
     site_.droppable_keys = texts("droppable_keys");
     site_.mounts = to_mounts(texts("mounts", [&](std::string_view text) -> Verdict {
       // Pyxis splits its list at commas, and writes each mount as a line of an fstab.
@@ -251,10 +298,31 @@ class SiteReader {
         const Problem problem = written_secret(variable->key, variable->key);
         errors_.add({.message = problem.message, .position = variable->key_origin.position(), .help = {problem.help}});
       } else if (const Verdict problem = variable_problem(variable->key, value)) {
-        errors_.error(variable->key_origin, problem->message);
+        errors_.error(variable->key_origin, problem->message, problem->help);
       }
       site_.env_vars.emplace(variable->key, value);
     }
+  }
+
+  void read_paths() {
+    for (const Node& path : fields_.children("prepend_paths", Kind::table)) {
+      const std::string name = formatted("prepend_paths.{}", path.key);
+      if (const Verdict problem = variable_problem(path.key, "")) {
+        errors_.error(path.key_origin, problem->message);
+      } else if (!path.value.is_text()) {
+        errors_.error(path.origin, formatted("`{}` takes text, with colons between folders", name));
+      } else if (is_sound(name, path, folder_list)) {
+        site_.prepend_paths.emplace(path.key, path.value.as_text());
+      }
+    }
+  }
+
+  void read_restarts() {
+    const Node* node = fields_.find("restarts", Kind::integer);
+    if (node == nullptr) return;
+    site_.restarts = node->value.as_int();
+    if (site_.restarts < 0 || site_.restarts > most_restarts)
+      errors_.error(node->origin, formatted("`restarts` takes a number from 0 to {}", most_restarts));
   }
 
   Origin file_;

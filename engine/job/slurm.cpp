@@ -38,20 +38,45 @@ std::string directive(std::string_view option) {
   return formatted("#SBATCH {0}{1}{2}{1}\n", option.substr(0, value_start), plain ? "" : "\"", escaped);
 }
 
+std::vector<std::string> schedule_options(const Schedule& schedule) {
+  std::vector<std::string> options;
+  if (!schedule.time.empty()) options.push_back("--time=" + schedule.time);
+  if (!schedule.log.empty()) options.push_back("--output=" + schedule.log);
+  if (schedule.requeue) options.insert(options.end(), {"--requeue", "--open-mode=append"});
+  if (!schedule.exit_signal.empty()) {
+    options.push_back(formatted("--signal={}@{}", schedule.exit_signal, schedule.seconds_to_save));
+  } else if (schedule.requeue) {
+    // Wakes the script if the tasks hang: Slurm does not requeue a job that it ends at the limit.
+    options.emplace_back("--signal=B:USR1@30");
+  }
+  return options;
+}
+
 std::string directives(const Launch& launch) {
   const auto& slurm = launch.site.slurm;
   const JobShape& shape = launch.shape;
-  std::vector<std::string> options = {"--job-name=" + launch.name, formatted("--nodes={}", shape.nodes),
-                                      formatted("--ntasks-per-node={}", shape.gpus_per_node)};
+  std::vector<std::string> options = {
+      "--job-name=" + launch.name, formatted("--nodes={}", shape.nodes),
+      formatted("--ntasks-per-node={}", launch.ft_launcher.empty() ? shape.gpus_per_node : 1)};
   if (slurm.gpu_request == "gpus-per-node") options.push_back(formatted("--gpus-per-node={}", shape.gpus_per_node));
   if (slurm.gpu_request == "gres") options.push_back(formatted("--gres=gpu:{}", shape.gpus_per_node));
   if (slurm.segment && shape.segment > 0) options.push_back(formatted("--segment={}", shape.segment));
-  options.insert(options.end(), {"--mem=0", "--exclusive"});
-  if (const std::int64_t seconds = launch.site.seconds; seconds > 0)
-    options.push_back(formatted("--time={:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60));
+  const bool shares_node = launch.gibibytes > 0;
+  if (shares_node) {
+    options.push_back(formatted("--mem={}G", launch.gibibytes));
+  } else {
+    options.insert(options.end(), {"--mem=0", "--exclusive"});
+  }
+  std::ranges::move(schedule_options(launch.schedule), std::back_inserter(options));
   if (!slurm.account.empty()) options.push_back("--account=" + slurm.account);
   if (!slurm.partition.empty()) options.push_back("--partition=" + slurm.partition);
-  options.insert(options.end(), slurm.sbatch_options.begin(), slurm.sbatch_options.end());
+  std::ranges::copy_if(slurm.sbatch_options, std::back_inserter(options), [&](std::string_view option) {
+    const std::string_view name = option.substr(0, option.find('='));
+    if (shares_node && (name == "--exclusive" || name == "--mem")) return false;
+    // sbatch takes the last of two, and the job's own time and log are the nearer.
+    return (name != "--time" || launch.schedule.time == launch.site.time) &&
+           (name != "--output" || launch.schedule.log == slurm.log);
+  });
   std::string lines;
   for (const std::string& option : options) lines += directive(option);
   return lines;
@@ -95,7 +120,7 @@ bool belongs_to_shell(std::string_view name) {
 std::vector<std::string> container_options(const Launch& launch) {
   const Site::State& site = launch.site;
   std::vector<std::string> options = {"--container-image=" + (site.slurm.image.empty() ? site.image : site.slurm.image),
-                                      "--no-container-mount-home"};
+                                      "--container-writable", "--no-container-mount-home"};
   std::vector<std::string> mounts;
   mounts.reserve(site.mounts.size());
   for (const Mount& mount : site.mounts)
@@ -114,7 +139,12 @@ std::vector<std::string> container_options(const Launch& launch) {
 std::vector<std::string> srun_options(const Launch& launch) {
   const Site::State& site = launch.site;
   // Without --export, srun would inherit an `sbatch --export=NONE`.
-  std::vector<std::string> options = {"--export=ALL", "--mpi=" + site.slurm.mpi, "--kill-on-bad-exit=1", "--wait=60"};
+  std::vector<std::string> options = {"--export=ALL", "--mpi=" + site.slurm.mpi};
+  if (launch.restarts_in_process) {
+    options.insert(options.end(), {"--kill-on-bad-exit=0", "--wait=0"});
+  } else {
+    options.insert(options.end(), {"--kill-on-bad-exit=1", "--wait=60"});
+  }
   if (site.slurm.pyxis) {
     std::ranges::move(container_options(launch), std::back_inserter(options));
   } else if (!site.workdir.empty()) {
@@ -125,14 +155,31 @@ std::vector<std::string> srun_options(const Launch& launch) {
   return options;
 }
 
+std::string numactl_line(const Launch::Binding& binding) {
+  std::vector<std::string> cores;
+  cores.reserve(static_cast<std::size_t>(binding.pinned_cores));
+  for (std::int64_t core = 0; core < binding.pinned_cores; ++core)
+    cores.push_back(formatted("$((SLURM_LOCALID * {} + {}))", binding.cores_per_gpu, core));
+  return formatted(
+      R"(bash -c 'exec numactl --cpunodebind=$((SLURM_LOCALID / {0})) --membind=$((SLURM_LOCALID / {0})){1} "$@"' bash)",
+      binding.gpus_per_numa_node, cores.empty() ? "" : " --physcpubind=" + join(cores, ","));
+}
+
+/// The batch script runs on the first node, where the launchers meet.
+std::string ft_launcher_line(const Launch& launch) {
+  std::vector<std::string> words;
+  std::ranges::transform(launch.ft_launcher, std::back_inserter(words), bash_word);
+  return formatted(
+      R"sh({} --nnodes={} --nproc-per-node={} "--rdzv_endpoint=$SLURMD_NODENAME:$((15000 + SLURM_JOB_ID % 10000))" --no-python)sh",
+      join(words, " "), launch.shape.nodes, launch.shape.gpus_per_node);
+}
+
 /// What each task runs, a line for each program that hands over to the next.
 std::vector<std::string> task_command(const Launch& launch) {
   std::vector<std::string> lines;
-  if (launch.site.slurm.numactl) {
-    lines.push_back(formatted(
-        R"(bash -c 'exec numactl --cpunodebind=$((SLURM_LOCALID / {0})) --membind=$((SLURM_LOCALID / {0})) "$@"' bash)",
-        launch.gpus_per_numa_node));
-  }
+  if (launch.binding) lines.push_back(numactl_line(*launch.binding));
+  // Only the task sees the image's own value.
+  if (!launch.prepend_paths.empty()) lines.push_back("sh -c " + bash_word(prepend_paths_script(launch)) + " sh");
   std::vector<std::string> assignments;
   for (const auto& [name, value] : launch.environment) {
     // Pyxis hands named variables to the container as lines of a file, and leaves out empty ones.
@@ -140,9 +187,47 @@ std::vector<std::string> task_command(const Launch& launch) {
     if (pyxis_alters || belongs_to_shell(name)) assignments.push_back(name + '=' + bash_word(value));
   }
   if (!assignments.empty()) lines.push_back("env " + join(assignments, " "));
+  if (!launch.ft_launcher.empty()) lines.push_back(ft_launcher_line(launch));
   lines.push_back(bash_word(launch.site.python) + " -c " + bash_word(bootstrap));
   return lines;
 }
+
+/// Trains, and returns to the queue if the run has not ended and that can help. The names have a prefix so as to hide
+/// no variable of the job's.
+constexpr std::string_view requeue_script = R"sh(
+roux_saved_step() {
+  local step
+  step=$(cat -- "$roux_step_file" 2>/dev/null) || true
+  if [[ $step =~ ^[0-9]+$ ]]; then echo "$((10#$step))"; else echo 0; fi
+}
+roux_leave() {
+  echo "roux: $1" >&2
+  rm -f -- "$roux_failure_file"
+  exit "$roux_status"
+}
+roux_failure_file=${roux_step_file%/*}/.roux-failures-$SLURM_JOB_ID
+roux_first_step=$(roux_saved_step)
+roux_status=0
+trap : USR1
+train &
+wait "$!" || roux_status=$?
+roux_step=$(roux_saved_step)
+
+if ((roux_last_step > 0 && roux_step >= roux_last_step)); then
+  roux_leave "the run has reached its last step"
+elif ((roux_step > roux_first_step)); then
+  rm -f -- "$roux_failure_file"
+elif ((roux_status == 0)); then
+  roux_leave "not requeued: Bridge ended without a new checkpoint"
+else
+  mkdir -p -- "${roux_failure_file%/*}"
+  echo "$roux_status" >>"$roux_failure_file"
+  (($(wc -l <"$roux_failure_file") <= roux_restarts)) || roux_leave "not requeued: the job failed without a new checkpoint"
+fi
+echo "roux: returning to the queue at step $roux_step" >&2
+# `Incomplete` leaves a job alone that has been cancelled.
+scontrol requeue Incomplete "$SLURM_JOB_ID"
+)sh";
 
 }  // namespace
 
@@ -154,11 +239,17 @@ std::string slurm_script(const Launch& launch) {
   }
   for (const std::string& name : launch.site.secrets)
     out << formatted("[[ -v {0} ]] || echo 'roux: warning: {0} was not exported to this job' >&2\n", name);
+  if (launch.schedule.requeue) {
+    out << formatted("\nroux_step_file={}\nroux_last_step={}\nroux_restarts={}\n", bash_word(launch.progress.step_file),
+                     launch.progress.last_step, launch.schedule.restarts);
+  }
+  constexpr std::string_view next_line = " \\\n    ";
+  out << "\ntrain() {\n  srun" << next_line << join(srun_options(launch), next_line) << next_line
+      << join(task_command(launch), next_line)
+      << "\n}\n\n# The rest is the launcher and the config, and then the call of `train`.\n";
   // These keep their lines, to be read: their only control character is the line feed, and users' text starts none.
   for (const auto& [name, value] : launch.payload) out << "\nexport " << name << '=' << shell_word(value) << '\n';
-  constexpr std::string_view next_line = " \\\n  ";
-  out << "\nsrun" << next_line << join(srun_options(launch), next_line) << next_line
-      << join(task_command(launch), next_line) << '\n';
+  out << (launch.schedule.requeue ? requeue_script : "\ntrain\n");
   return out.take();
 }
 

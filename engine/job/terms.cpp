@@ -1,5 +1,7 @@
 #include "job/terms.hpp"
 
+#include "resolve/tables.hpp"
+
 namespace roux {
 
 JobTerms::JobTerms(const Effective& effective)
@@ -27,6 +29,23 @@ Value JobTerms::value(std::string_view name) {
     refuse(error.message);
   }
   return {};
+}
+
+std::vector<std::string> JobTerms::texts(std::string_view name) {
+  std::vector<std::string> found;
+  for (const Value item : value(name).as_list()) found.emplace_back(item.as_text());
+  return found;
+}
+
+Value JobTerms::read(std::string_view key) {
+  return effective_.view().get(find_target(effective_.resolved, key, arena_));
+}
+
+Origin JobTerms::origin_of(std::string_view key) {
+  const Resolved& resolved = effective_.resolved;
+  const Target target = find_target(resolved, key, arena_);
+  const Entry* entry = resolved.winner(resolved.slot_of(target), target.path);
+  return entry == nullptr ? recipe_origin(resolved) : entry->write->origin;
 }
 
 }  // namespace roux

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "check/effective.hpp"
 
@@ -17,6 +18,14 @@ class JobTerms {
   Value value(std::string_view name);
   std::int64_t integer(std::string_view name) { return value(name).as_int(); }
   std::string text(std::string_view name) { return std::string(value(name).as_text()); }
+  std::vector<std::string> texts(std::string_view name);
+  /// For a term that reads params which a job can do without, such as `gpu`. They read as null.
+  Value lenient_value(std::string_view name) { return term_value(effective_.view(), name, arena_); }
+
+  /// The value of a key or variable that a term names.
+  Value read(std::string_view key);
+  /// Where that was written, or else the recipe's file.
+  Origin origin_of(std::string_view key);
 
  private:
   const Effective& effective_;

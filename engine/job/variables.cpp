@@ -9,6 +9,16 @@ namespace {
 /// Linux starts no program with a longer `NAME=value`. The rest is room for the plugin's own prefix.
 constexpr std::size_t longest_variable = 127 * limits::kibibyte;
 
+/// Whether the value has `$NAME` or `${NAME`.
+bool names_itself(std::string_view name, std::string_view value) {
+  for (std::size_t at = value.find('$'); at != std::string_view::npos; at = value.find('$', at + 1)) {
+    std::string_view rest = value.substr(at + 1);
+    if (rest.starts_with('{')) rest.remove_prefix(1);
+    if (rest.starts_with(name) && (rest.size() == name.size() || !is_word_character(rest[name.size()]))) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<Problem> variable_problem(std::string_view name, std::string_view value) {
@@ -21,6 +31,11 @@ std::optional<Problem> variable_problem(std::string_view name, std::string_view 
   if (name.size() + value.size() > longest_variable) {
     return Problem{formatted("`{}` is longer than the {} KiB that a variable can hold", shorten(name),
                              longest_variable / limits::kibibyte)};
+  }
+  if (names_itself(name, value)) {
+    return Problem{
+        formatted("`{}` names itself, but a job sets a variable as it is written", shorten(name)),
+        formatted(R"(to add to a path, put {} = "/FOLDER" under [prepend_paths] in the site file)", shorten(name))};
   }
   return std::nullopt;
 }

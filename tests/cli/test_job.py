@@ -149,14 +149,19 @@ def test_every_launchable_recipe_gives_a_job(roux):
     names = [recipe["name"] for recipe in recipes if not (recipe["known_issue"] or recipe["needs"])]
     assert len(names) > 300
     gpus = {recipe["name"]: recipe["params"]["num_gpus"] for recipe in recipes}
+    # The library's recipes save, and prepare data, under the folder in which they start.
+    text = (roux.checkout / "recipes.d/sites/nvl72.toml").read_text()
+    site = roux.write("site.toml", text.replace('workdir = "/opt/Megatron-Bridge"', 'workdir = "/scratch/me"'))
+    benchmarks = {recipe["name"] for recipe in recipes if recipe["params"].get("purpose") == "benchmark"}
 
     def check(name):
-        asked = directives(roux, name)
+        on = "nvl72" if name in benchmarks else site
+        asked = directives(roux, name, site=on)
         named = re.search(r"_(\d+)gpu_", name)
         assert not named or int(named[1]) == gpus[name], name
         assert int(asked["nodes"]) * int(asked["ntasks-per-node"]) == gpus[name], name
         assert int(asked["nodes"]) % int(asked.get("segment", 1)) == 0, name
-        text = roux.run("job", name, "--site", "nvl72", "--format", "jobset").stdout
+        text = roux.run("job", name, "--site", on, "--format", "jobset").stdout
         assert f"parallelism: {asked['nodes']}\n" in text, name
 
     with ThreadPoolExecutor(2) as pool:

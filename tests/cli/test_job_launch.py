@@ -159,7 +159,7 @@ def test_secrets_go_by_name(roux, task):
     assert record["environment_at_start"]["HF_TOKEN"] == "hunter2"
     assert "hunter2" not in str(task.srun_arguments()) + task.errors
     (named,) = (word for word in task.srun_arguments() if word.startswith("--container-env="))
-    assert named.partition("=")[2].split(",") == [*roux.json("resolve", LLAMA)["env_vars"], "HF_TOKEN"]
+    assert set(named.partition("=")[2].split(",")) >= {*roux.json("resolve", LLAMA)["env_vars"], "HF_TOKEN"}
     task.slurm(LLAMA, site=PYXIS)
     assert "HF_TOKEN was not exported" in task.errors
 

@@ -57,6 +57,14 @@ site.toml:8:1: error: `slurm.segment` takes a boolean, not text"""
         ('mounts = ["data:/b"]', "starts with `/`"),
         ("mounts = [1]", "`mounts` lists text"),
         ('kubernetes.namespace = "My_Team"', "takes a Kubernetes name"),
+        ('env_vars.PATH = "/a:${PATH}"', "under [prepend_paths]"),
+        ('prepend_paths.PATH = "/a:$PATH"', "separated by colons, and no `$`"),
+        ('prepend_paths.PATH = ["/a"]', "takes text"),
+        ('prepend_paths."A;B" = "/a"', "a variable's name has only letters"),
+        ("restarts = -1", "from 0 to"),
+        ('slurm.time_to_save = "1-0"', "at most 18 hours"),
+        ('kubernetes.tolerations = ["gpu:Never"]', "the effects are NoSchedule"),
+        ('kubernetes.pull_secrets = ["My_Key"]', "takes a Kubernetes name"),
         ("time = 90", "put it in quotes"),
         ('time = "1:2:3:4"', "is not a time limit"),
     ],
@@ -79,11 +87,13 @@ def test_a_jobset_needs_an_image(roux, image):
 
 
 @pytest.mark.parametrize(
-    ("time", "asked"),
-    [("90", "01:30:00"), ("5:30", "00:05:30"), ("2-0", "48:00:00"), ("1-2:3", "26:03:00"), ("1-2:3:4", "26:03:04")],
+    ("time", "seconds"),
+    [("90", 5400), ("5:30", 330), ("2-0", 172_800), ("1-2:3", 93_780), ("1-2:3:4", 93_784)],
 )
-def test_time(roux, time, asked):
-    assert f"#SBATCH --time={asked}\n" in job(roux, f'kind = "site"\ntime = "{time}"').stdout
+def test_time(roux, time, seconds):
+    site = f'kind = "site"\nimage = "i"\ntime = "{time}"'
+    assert f"#SBATCH --time={time}\n" in job(roux, site).stdout
+    assert f"activeDeadlineSeconds: {seconds}\n" in job(roux, site, "--format", "jobset").stdout
 
 
 def test_windows_files_give_the_same_job(roux):
@@ -110,6 +120,8 @@ def test_kubernetes_keys_reach_the_pod(roux):
         [kubernetes]
         namespace = "team"
         secrets_from = "keys"
+        pull_secrets = ["registry"]
+        tolerations = ["nvidia.com/gpu", "pool=ours:NoSchedule"]
         claims = ["checkpoints:/save"]
         node_selector = { "example.org/pool" = 7 }
         resources = { "rdma/ib" = 4 }
@@ -124,6 +136,11 @@ def test_kubernetes_keys_reach_the_pod(roux):
         ("/save", None, {"persistentVolumeClaim": {"claimName": "checkpoints"}}),
     ]
     assert jobset["metadata"]["namespace"] == "team"
+    assert pod["imagePullSecrets"] == [{"name": "registry"}]
+    assert pod["tolerations"] == [
+        {"key": "nvidia.com/gpu", "operator": "Exists"},
+        {"key": "pool", "operator": "Equal", "value": "ours", "effect": "NoSchedule"},
+    ]
     assert pod["nodeSelector"] == {"example.org/pool": "7"}
     assert container["resources"] == {"limits": {"nvidia.com/gpu": 4, "rdma/ib": "4"}}
     assert {"name": "HF_TOKEN", "valueFrom": {"secretKeyRef": {"name": "keys", "key": "HF_TOKEN"}}} in container["env"]

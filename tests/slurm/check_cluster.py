@@ -28,8 +28,8 @@ logger.wandb_project = "{"é" * 70_000}"
 """
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 20
+def wait_until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.1)
@@ -66,7 +66,7 @@ class User:
         env = {"PATH": "/usr/bin:/bin", "SLURM_CONF": os.environ["SLURM_CONF"], **self.stand_ins, **variables}
         identity = {"user": USER.pw_uid, "group": USER.pw_gid, "extra_groups": []}
         done = subprocess.run(command, cwd=self.home, env=env, capture_output=True, text=True, timeout=20, **identity)
-        assert (done.returncode == 0) == succeeds, done.stderr
+        assert succeeds in (None, done.returncode == 0), done.stderr
         return done
 
     def roux(self, *arguments):
@@ -120,6 +120,79 @@ def test_generated_job(user):
         seen = [record["environment"][name] for name in ("RANK", "LOCAL_RANK", "WORLD_SIZE", "MASTER_ADDR")]
         assert seen == [str(rank), str(rank % 4), "8", "n1"]
         assert (record["call"], record["step"]) == ("pretrain", "gpt step")
+
+
+# Stands in for Python. Each attempt runs the next of the commands in the file `attempts`.
+ATTEMPT = """#!/bin/bash
+save() { mkdir -p run && printf "$1" >run/latest_checkpointed_iteration.txt; }
+stay() { touch "waiting-$attempt" && while true; do sleep 0.1; done; }
+attempt=$((${SLURM_RESTART_COUNT:-0} + 1))
+echo "attempt $attempt"
+eval "$(sed -n "${attempt}p" attempts)"
+"""
+
+
+class Requeued:
+    """A job of one task and 100 steps."""
+
+    def __init__(self, user, attempts, *arguments):
+        self.user = user
+        user.write("attempts", "\n".join(attempts))
+        user.write("attempt", ATTEMPT)
+        (user.home / "attempt").chmod(0o755)
+        user.write(
+            "site.toml",
+            f'kind = "site"\npython = "{user.home}/attempt"\nslurm = {{ gpu_request = "none", mpi = "none" }}',
+        )
+        request = ["--gpus", "1", "--set", "checkpoint.save=run", "--set", "train.train_iters=100", *arguments]
+        options = ["--site", "site.toml", "--time", "60", "--log", "job.out", "--requeue"]
+        user.write("job.sh", user.roux("job", LLAMA, *request, *options))
+        self.number = user.run("sbatch", "--parsable", "job.sh").stdout.strip()
+
+    def run_until(self, condition):
+        def holds():
+            # Slurm keeps a requeued job waiting for two minutes.
+            if self.user.run("squeue", "--noheader", "--format=%T %r").stdout == "PENDING BeginTime\n":
+                self.user.run("scontrol", "update", f"JobId={self.number}", "StartTime=now+2", succeeds=None)
+                time.sleep(3)
+            return condition()
+
+        wait_until(holds, seconds=90)
+
+    def wait_for_attempt(self, number):
+        self.run_until((self.user.home / f"waiting-{number}").exists)
+
+    def finish(self, state):
+        """Gives the number of attempts."""
+        self.run_until(lambda: not self.user.run("squeue", "--noheader").stdout)
+        self.user.finish(self.number, state)
+        return len(re.findall("^attempt", (self.user.home / "job.out").read_text(), re.MULTILINE))
+
+
+def test_a_job_is_requeued_until_the_run_ends(user):
+    job = Requeued(user, ["save 30", "save 60; stay", "save 100"])
+    job.wait_for_attempt(2)
+    # What Slurm sends just before the limit.
+    user.run("scancel", "--batch", "--signal=USR1", job.number)
+    assert job.finish("COMPLETED") == 3
+
+
+def test_a_job_saves_on_its_signal_and_stops_when_it_only_fails(user):
+    attempts = ["trap 'save 30; exit' TERM; stay", "exit 1", "exit 1", "save 100"]
+    job = Requeued(user, attempts, "--set", "train.exit_signal_handler=true", "--restarts", "1")
+    job.wait_for_attempt(1)
+    user.run("scancel", "--signal=TERM", job.number)
+    assert job.finish("FAILED") == 3
+
+
+def test_a_cancelled_job_stays_cancelled(user):
+    job = Requeued(user, ["save 30; trap exit TERM; stay", "save 100"])
+    job.wait_for_attempt(1)
+    user.run("scancel", job.number)
+    assert job.finish("CANCELLED") == 1
+    # The script may get this far before Slurm ends it.
+    user.run("scontrol", "requeue", "Incomplete", job.number, succeeds=None)
+    user.finish(job.number, "CANCELLED")
 
 
 @pytest.mark.parametrize("export", ["ALL", "NONE"])

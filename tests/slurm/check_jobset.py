@@ -14,7 +14,11 @@ image = "bridge:1"
 mounts = ["/data:/data:ro"]
 secrets = ["HF_TOKEN"]
 env_vars = { EMPTY = "", NUMBER = 1 }
+restarts = 3
+prepend_paths.LD_LIBRARY_PATH = "/opt/fabric"
 [kubernetes]
+pull_secrets = ["registry"]
+tolerations = ["nvidia.com/gpu", "pool=ours:NoSchedule"]
 namespace = "team"
 claims = ["checkpoints:/save"]
 node_selector = { pool = 7 }

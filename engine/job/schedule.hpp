@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "check/effective.hpp"
+#include "job/site.hpp"
+
+namespace roux {
+
+/// How long a job runs and whether it starts again, from the options and else from the site.
+struct Schedule {
+  /// Throws roux::Error for options that are malformed, or are not for this format.
+  Schedule(const Effective& config, const Site::State& site, JobFormat format, const JobOptions& options);
+
+  std::string time;          ///< As it was written; empty for no limit.
+  std::int64_t seconds = 0;  ///< The same limit.
+  std::int64_t seconds_to_save = 0;
+  std::string log;
+  bool requeue = false;
+  std::int64_t restarts = 0;
+  /// Whether a later attempt has to continue from this one's checkpoints.
+  bool resumes = false;
+  /// What Slurm sends the tasks when it is time to save; empty if Bridge would not handle it.
+  std::string exit_signal;
+};
+
+/// What the request has to add for the config to keep the schedule. The values live as long as the config.
+std::vector<Setting> settings_for(const Schedule& schedule, const Effective& config);
+/// Throws roux::Error if the config would not leave in time, or would not continue where it left.
+void check_schedule(const Schedule& schedule, const Effective& config);
+
+}  // namespace roux

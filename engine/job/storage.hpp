@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "check/effective.hpp"
+#include "job/site.hpp"
+
+namespace roux {
+
+/// Throws roux::Error if a job in a container would lose its checkpoints, or prepare data where other nodes cannot see
+/// it. Outside a container, nothing tells which folders last or are shared.
+void check_storage(const Effective& config, const Site::State& site, JobFormat format, const TextTable& environment);
+
+/// Where the batch script finds the tasks' checkpoints. Throws roux::Error if it cannot read them.
+std::string checkpoints_on_node(const Effective& config, const Site::State& site);
+
+}  // namespace roux
