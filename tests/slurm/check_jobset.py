@@ -57,7 +57,7 @@ def jobset(*arguments):
     [
         "nemotron_3_ultra_pretrain_256gpu_gb300_fp8mx",
         "qwen3_vl_30b_a3b_pretrain_8gpu_gb300_bf16 --gpus 16",
-        "llama3_8b_pretrain_8gpu_h100_bf16 --gpus 2",
+        "llama3_8b_pretrain_8gpu_gb200_bf16 --gpus 2",
         "wan_14b_pretrain_16gpu_gb200_bf16 --dry-run",
     ],
 )
