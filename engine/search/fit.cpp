@@ -3,6 +3,7 @@
 #include "search/fit.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "catalog/request.hpp"
@@ -83,7 +84,9 @@ class Fitter {
     above = std::max(above, whole_term("too_few_gpus"));
     const std::int64_t node = std::clamp<std::int64_t>(whole_term("node_gpus"), 1, limits::searched_gpus);
     std::set<std::int64_t> ceilings;
-    for (std::int64_t start : {node, own_gpus() % node == 0 ? own_gpus() : node}) {
+    for (std::int64_t start :
+         {node, std::lcm(node, std::clamp<std::int64_t>(whole_term("model_gpus"), 1, limits::searched_gpus)),
+          own_gpus() % node == 0 ? own_gpus() : node}) {
       for (; start > 0 && start <= limits::searched_gpus; start *= 2) ceilings.insert(start);
     }
     bool is_hopeless = false;

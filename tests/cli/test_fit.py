@@ -173,3 +173,15 @@ def test_the_table_marks_what_is_chosen_and_says_why(roux):
     (marked,) = [line for line in text.splitlines() if line.startswith("*  ")]
     assert f"{found['chosen']['tokens_per_s_per_gpu']:,.0f}" in marked and marked.endswith("fits")
     assert "The first " in text
+
+
+def test_fewest_gpus_with_a_kept_size_that_is_no_power_of_two(roux):
+    flat = f"--set={PP}=5", "--unset=model.virtual_pipeline_model_parallel_size"
+    assert fit(roux, LARGE, *flat, "--fewest-gpus")["gpus"] % 40 == 0
+
+
+def test_fine_tuning_gets_context_parallelism_only_as_a_last_resort(roux):
+    recipe = "llama3_8b_sft_8gpu_h100_bf16"
+    assert {each["set"][CP] for each in fit(roux, recipe, "--top=99")["layouts"]} == {1}
+    long = "--set=model.seq_length=1048576", "--param=num_gpus=64", f"--set={TP}=4"
+    assert fit(roux, recipe, *long)["chosen"]["set"][CP] > 1
