@@ -84,6 +84,10 @@ std::string Config::emit(Format format) const {
   }
 }
 
+std::vector<Diagnostic> Config::emit_warnings(Format format) const {
+  return format == Format::bridge ? bridge_yaml_warnings(state_->view()) : std::vector<Diagnostic>();
+}
+
 std::string Config::fingerprint() const { return config_fingerprint(state_->view()); }
 std::string Config::job_fingerprint() const { return roux::job_fingerprint(state_->view()); }
 

@@ -1,5 +1,6 @@
 
 #include "bridge/yaml.hpp"
+#include "check/effective.hpp"
 #include "core/yaml_text.hpp"
 #include "resolve/tables.hpp"
 #include "schema/types.hpp"
@@ -29,6 +30,16 @@ Value bridge_section(View view, const Section& section, Arena& arena) {
   }
   if (!of->nested_key.empty()) direct.push_back({of->nested_key, make_table(arena, nested)});
   return make_table(arena, direct);
+}
+
+std::vector<Diagnostic> bridge_yaml_warnings(View view) {
+  Arena arena;
+  const Value lost = term_value(view, "lost_in_yaml", arena);
+  if (!lost.is_set()) return {};
+  return {{.severity = Severity::warning,
+           .message = formatted("Bridge's YAML cannot hold all of this model: it loses {}", lost.as_text()),
+           .position = {view.resolved->plan().recipe->source.path},
+           .help = {"launch it with `roux job`, which restores that"}}};
 }
 
 std::string emit_bridge(View view) {

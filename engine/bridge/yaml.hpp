@@ -16,6 +16,8 @@ bool is_whole_config(const Schema& schema, const std::string& path);
 
 /// Throws roux::Error for text that Bridge would not read back as it is.
 std::string emit_bridge(View view);
+/// Says what that YAML loses of the model, if anything.
+std::vector<Diagnostic> bridge_yaml_warnings(View view);
 /// A section as that YAML has it.
 Value bridge_section(View view, const Section& section, Arena& arena);
 

@@ -51,6 +51,13 @@ roux_status roux_config_emit(const roux_config* config, const char* format, char
                  [&] { return copy_text(needed(config)->config.emit(roux::format_named(needed(format)))); });
 }
 
+roux_status roux_config_emit_warnings(const roux_config* config, const char* format, char** warnings,
+                                      roux_error** error) {
+  return produce(warnings, error, [&] {
+    return copy_text(roux::render(needed(config)->config.emit_warnings(roux::format_named(needed(format)))));
+  });
+}
+
 roux_status roux_config_check(const roux_config* config, bool strict, char** warnings, roux_error** error) {
   if (warnings != nullptr) *warnings = nullptr;
   return guarded(error, [&] {

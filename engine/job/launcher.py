@@ -1,7 +1,9 @@
 """Starts Megatron-Bridge in one process of a job. The job holds its plan and config in variables."""
 
 import fnmatch
+import functools
 import importlib
+import inspect
 import itertools
 import json
 import os
@@ -13,6 +15,8 @@ from typing import Any
 
 Plan = dict[str, Any]
 
+OTHER_VERSION = "If it is another version, make the job with --bridge VERSION"
+
 
 def take(name: str) -> bytes:
     """Joins the pieces of a text, and keeps them from the processes that Bridge starts."""
@@ -20,12 +24,12 @@ def take(name: str) -> bytes:
     return b"".join(itertools.takewhile(bool, pieces))
 
 
-def load(dotted_name: str) -> Any:
+def load(dotted_name: str, advice: str = OTHER_VERSION) -> Any:
     module, _, name = dotted_name.rpartition(".")
     try:
         return getattr(importlib.import_module(module), name)
     except (ImportError, AttributeError) as error:
-        sys.exit(f"roux: {sys.executable} cannot load {dotted_name}: {error}")
+        sys.exit(f"roux: {sys.executable} cannot load {dotted_name}: {error}\n{advice}.")
 
 
 def set_ranks(plan: Plan) -> None:
@@ -56,20 +60,47 @@ def dropped_keys(written: Any, kept: Any, loaded: Any) -> Iterator[str]:
             yield key
 
 
-def load_config(text: bytes, container: str, droppable: list[str]) -> Any:
+def restore(config: Any, written: Any, plan: Plan) -> None:
+    """Sets what the way through YAML loses."""
+
+    def assign(key: str, value: Any) -> None:
+        *owners, name = key.split(".")
+        setattr(functools.reduce(getattr, owners, config), name, value)
+
+    for key in plan["open_objects"]:
+        loaded = functools.reduce(getattr, key.split("."), config)
+        declared = inspect.signature(type(loaded)).parameters
+        for name, value in functools.reduce(dict.__getitem__, key.split("."), written).items():
+            if name not in declared and not name.startswith("_"):
+                setattr(loaded, name, value)
+    for key, target, fields in plan["unwritten_objects"]:
+        assign(key, load(target)(**dict(fields)))
+    for key, value in plan["unwritten_values"]:
+        assign(key, value)
+
+
+def load_config(text: bytes, plan: Plan) -> Any:
+    container = load(plan["container"], "Set python in the site file to one that has Bridge")
     with tempfile.NamedTemporaryFile(prefix="roux-", suffix=".yaml") as file:
         file.write(text)
         file.flush()
-        config = load(container).from_yaml(file.name)
+        try:
+            config = container.from_yaml(file.name)
+        except Exception as error:
+            if not isinstance(error.__cause__, ImportError):
+                raise
+            sys.exit(f"roux: the installed Bridge lacks a class or function: {error.__cause__}\n{OTHER_VERSION}.")
+    written = load("yaml.safe_load")(text)
+    restore(config, written, plan)
     dropped = [
         key
-        for key in dropped_keys(load("yaml.safe_load")(text), config.to_dict(), config)
-        if not any(fnmatch.fnmatchcase(key, pattern) for pattern in droppable)
+        for key in dropped_keys(written, config.to_dict(), config)
+        if key in plan["relied_on"] and not any(fnmatch.fnmatchcase(key, glob) for glob in plan["droppable_keys"])
     ]
     if dropped:
         sys.exit(
-            f"roux: the installed Bridge dropped keys of this config: {', '.join(dropped)}\n"
-            "Make the job with --bridge VERSION, or list those that do not matter in droppable_keys in the site file."
+            f"roux: the installed Bridge dropped keys that this recipe sets: {', '.join(dropped)}\n"
+            f"{OTHER_VERSION}. List those that do not matter in droppable_keys in the site file."
         )
     return config
 
@@ -77,19 +108,17 @@ def load_config(text: bytes, container: str, droppable: list[str]) -> Any:
 def main() -> None:
     plan: Plan = json.loads(take("PLAN"))
     set_ranks(plan)
-    if "runner" in plan:
-        if not os.path.isfile(plan["runner"][0]):
-            sys.exit(f"roux: the runner of Bridge is not at {plan['runner'][0]}; set bridge_dir in the site file")
-        os.execv(sys.executable, [sys.executable, *(argument.encode() for argument in plan["runner"])])
-    config = load_config(take("CONFIG"), plan["container"], plan["droppable_keys"])
+    if plan["bridge_dir"]:
+        sys.path[:0] = [os.path.join(plan["bridge_dir"], folder) for folder in plan["import_folders"]]
+    config = load_config(take("CONFIG"), plan)
+    train, step = load(plan["train_function"]), load(plan["step_function"])
     if plan["dry_run"]:
         load(plan["dry_run_function"])(config)
         print(f"roux: Bridge accepts this config on {plan['gpus']} GPUs")
         return
-    step = load(plan["step_function"])
     if plan["step_mode"] is not None:
         step = step(mode=plan["step_mode"])
-    load(plan["train_function"])(config=config, forward_step_func=step)
+    train(config=config, forward_step_func=step)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ struct Site::State {
   std::string python = "python3";
   std::string bridge;
   Position bridge_position;
-  std::string bridge_dir = "/opt/Megatron-Bridge";
+  std::string bridge_dir;
   std::string time;
   std::int64_t restarts = 0;
   std::vector<std::string> secrets;

@@ -13,9 +13,6 @@ namespace roux {
 
 namespace {
 
-/// What stands for "off" where there is no default to go by.
-bool is_off(Value value) { return !value.is_set() || identical(value, Value::boolean(false)); }
-
 class Adapter : private Evaluator {
  public:
   Adapter(Resolved& resolved, Workspace& workspace) : Evaluator(workspace), out_(resolved), schema_(resolved.schema) {}

@@ -17,6 +17,9 @@ Type type_of(const Schema& in, const Target& target);
 /// Why the target cannot hold the value. The words never quote a secret.
 std::optional<Problem> misfit(const Schema& in, const Target& target, Value value);
 
+/// What stands for "off" where there is no default to go by.
+inline bool is_off(Value value) { return !value.is_set() || identical(value, Value::boolean(false)); }
+
 /// Turns Bridge's tables for names and enum members into dotted names, wherever the type takes an object.
 Value from_bridge_spelling(const Schema& in, Type type, Value value, Arena& arena);
 /// The reverse.

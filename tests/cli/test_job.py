@@ -139,11 +139,6 @@ def test_values_that_no_job_carries(roux, overrides, message):
     assert "hunter2" not in errors
 
 
-def test_qwen_vl_needs_an_ancestor_in_bridge(roux):
-    roux.run("resolve", "qwen3_vl_30b_a3b_pretrain_8gpu_gb300_bf16", "--format", "toml", "-o", "flat.toml")
-    assert "`flat` descends from none" in roux.run("job", "flat.toml", "--site", "generic", status=2).stderr
-
-
 def test_every_launchable_recipe_gives_a_job(roux):
     recipes = roux.json("list", "--format", "json")
     names = [recipe["name"] for recipe in recipes if not (recipe["known_issue"] or recipe["needs"])]

@@ -14,6 +14,7 @@ import yaml
 STAND_INS = Path(__file__).resolve().parents[1] / "slurm"
 LLAMA = "llama3_8b_pretrain_8gpu_gb200_bf16"
 QWEN_VL = "qwen3_vl_30b_a3b_pretrain_8gpu_gb300_bf16"
+QWEN35_VL = "qwen35_vl_122b_a10b_pretrain_128gpu_h100_bf16"
 PYXIS = 'slurm.pyxis = true\nslurm.numactl = true\nsecrets = ["HF_TOKEN"]\n'
 
 
@@ -25,7 +26,7 @@ class Task:
         self.records = roux.folder / "records"
 
     def make(self, form, arguments, site):
-        common = f'kind = "site"\nimage = "i"\npython = "{sys.executable}"\nbridge_dir = "{STAND_INS}/bridge"\n'
+        common = f'kind = "site"\nimage = "i"\npython = "{sys.executable}"\n'
         self.roux.write("site.toml", common + site)
         return self.roux.run("job", *arguments, "--site", "site.toml", "--format", form).stdout
 
@@ -174,7 +175,8 @@ def test_the_recipe_wins_over_the_site(task):
 
 
 @pytest.mark.parametrize(
-    ("recipe", "step"), [(LLAMA, "gpt step"), ("wan_14b_pretrain_16gpu_gb200_bf16", "wan step for pretrain")]
+    ("recipe", "step"),
+    [(LLAMA, "gpt step"), ("wan_14b_pretrain_16gpu_gb200_bf16", "wan step for pretrain"), (QWEN_VL, "qwen-vl step")],
 )
 def test_step_function(task, recipe, step):
     record = task.slurm(recipe)
@@ -193,28 +195,75 @@ def test_a_dry_run_checks_the_whole_job_on_one_gpu(task):
 
 def test_dropped_keys_stop_the_job(task):
     older = {"BRIDGE_LACKS": "model.transformer.num_layers rng.seed"}
-    assert task.slurm(LLAMA, env=older, status=1) is None
-    assert "Bridge dropped keys of this config: model.transformer.num_layers, rng.seed\n" in task.errors
-    assert task.slurm(LLAMA, env=older, site='droppable_keys = ["model.*", "rng.seed"]')["call"] == "pretrain"
+    assert task.slurm(LLAMA, "--set", "rng.seed=7", env=older, status=1) is None
+    assert "keys that this recipe sets: model.transformer.num_layers, rng.seed\n" in task.errors
+    assert "--bridge" in task.errors
+    site = 'droppable_keys = ["model.*", "rng.seed"]'
+    assert task.slurm(LLAMA, "--set", "rng.seed=7", env=older, site=site)["call"] == "pretrain"
+
+
+def test_keys_at_their_default_may_be_dropped(task):
+    older = {"BRIDGE_LACKS": "model.transformer.moe_ncclep_zero_copy rng.seed tensor_inspect env_vars"}
+    assert task.slurm(LLAMA, "--set", "rng.seed=1234", env=older)["call"] == "pretrain"
+
+
+@pytest.mark.parametrize(("value", "status"), [("true", 1), ("false", 0)])
+def test_a_field_of_an_object_may_be_dropped_if_it_is_off(task, value, status):
+    field = "dataset.offline_packing_specs.pad_cu_seqlens"
+    task.slurm(
+        "llama3_70b_sft_32gpu_gb200_bf16", "--set", f"{field}={value}", env={"BRIDGE_LACKS": field}, status=status
+    )
+    assert (field in task.errors) == bool(status)
 
 
 def test_a_missing_bridge_is_named(task):
     task.slurm(LLAMA, env={"PYTHONPATH": ""}, status=1)
     assert "cannot load megatron.bridge.training.config.ConfigContainer" in task.errors
+    assert "Set python in the site file" in task.errors
+
+
+def test_a_missing_class_points_to_the_version(task):
+    lacked = "megatron.bridge.models.gpt.model_config.BridgeGPTModelConfig"
+    task.slurm(LLAMA, env={"BRIDGE_LACKS_CLASS": lacked}, status=1)
+    assert lacked in task.errors and "--bridge" in task.errors and "Traceback" not in task.errors
+    assert task.slurm(LLAMA, "--bridge", "0.6.0", env={"BRIDGE_LACKS_CLASS": lacked})["call"] == "pretrain"
+
+
+def test_a_package_that_bridge_would_not_import_is_refused_before_the_queue(roux, task):
+    arguments = [LLAMA, "--set", "model.init_method=ours.init.small"]
+    refusal = roux.run("job", *arguments, "--site", "generic", status=2).stderr
+    assert "`model.init_method`" in refusal and "ours.init.small" in refusal
+    roux.write("root/ours.schema.toml", '[objects.Small]\ntarget = "ours.init.Small"\nfields = {}')
+    assert task.slurm(*arguments, "--root", "root")["call"] == "pretrain"
+
+
+def test_a_named_checkout_is_imported_first(task):
+    assert task.slurm(LLAMA, site='bridge_dir = "/b"')["path"][:2] == ["/b/src", "/b/3rdparty/Megatron-LM"]
+    assert not [folder for folder in task.slurm(LLAMA)["path"] if "Megatron" in folder]
 
 
 @pytest.mark.parametrize("form", ["slurm", "jobset"])
-def test_qwen_vl_goes_through_the_runner(roux, task, form):
-    roux.write("mine.toml", f'base = "{QWEN_VL}"\n[overrides]\nlogger.wandb_project = "a,b: $(RANK)"')
-    record = getattr(task, form)("mine.toml")
-    start = ["--step_func", "qwen3_vl_step", "--recipe", f"{QWEN_VL}_config"]
-    assert record["arguments"] == [*start, 'logger.wandb_project="a,b: $(RANK)"']
-    assert getattr(task, form)(next(roux.checkout.glob(f"recipes.d/**/{QWEN_VL}.toml")))["arguments"] == start
+def test_qwen_vl_of_no_ancestor_gets_back_what_loading_drops(roux, task, form):
+    roux.write("mine.toml", roux.run("resolve", QWEN_VL, "--format", "toml").stdout)
+    batch = ["--set", "train.global_batch_size=1024"]
+    record = getattr(task, form)("mine.toml", *batch, env={"BRIDGE_LACKS": "model.hf_text_config.norm_topk_prob"})
+    assert record["config"] == roux.run("resolve", QWEN_VL, *batch, "--format", "bridge").stdout
+    assert record["model"]["hf_text_config"]["norm_topk_prob"] is True
 
 
-def test_overrides_are_against_the_shipped_recipe_that_a_root_hides(roux, task):
-    roux.write(f"root/{QWEN_VL}.toml", f'base = "{QWEN_VL}"\n[overrides]\nrng.seed = 7')
-    assert task.slurm(QWEN_VL, "--root", "root")["arguments"][-2:] == [f"{QWEN_VL}_config", "rng.seed=7"]
+def test_qwen35_vl_gets_the_attributes_that_no_yaml_has(task):
+    dropped = {"BRIDGE_LACKS": "model.vision_config.deepstack_visual_indexes"}
+    model = task.slurm(QWEN35_VL, "--set", "model.kv_channels=512", env=dropped)["model"]
+    assert model["vision_config"]["deepstack_visual_indexes"] == []
+    assert (model["head_dim"], model["hf_text_config"]["head_dim"], model["audio_token_id"]) == (512, 512, 248076)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "form", "warns"),
+    [(QWEN_VL, "bridge", True), (QWEN35_VL, "bridge", True), (QWEN_VL, "json", False), (LLAMA, "bridge", False)],
+)
+def test_yaml_that_loses_the_model_points_to_jobs(roux, recipe, form, warns):
+    assert ("`roux job`" in roux.run("resolve", recipe, "--format", form).stderr) == warns
 
 
 def test_a_run_that_names_weights_stops_if_bridge_finds_none(task):

@@ -107,6 +107,7 @@ TEST_CASE("C: a config outlives its catalogue, and gives typed values, reports a
   char* text = nullptr;
   CHECK((roux_config_text(config, "gpu", &text, nullptr) == ROUX_OK && took(text, "gb300")));
   CHECK((roux_config_emit(config, "bridge", &text, nullptr) == ROUX_OK && took(text, "seed: 7")));
+  CHECK(roux_config_emit_warnings(config, "yaml", &text, nullptr) == ROUX_BAD_INPUT);
   CHECK((roux_config_explain(config, "rng.seed", "text", &text, nullptr) == ROUX_OK && took(text, "<request>")));
   bool differs = false;
   CHECK((roux_config_diff(config, other, "overrides", &text, &differs, nullptr) == ROUX_OK &&

@@ -27,6 +27,11 @@ def test_values_keep_their_python_type():
     assert config.get("env_vars.UNSET", 5) == 5
 
 
+def test_yaml_that_loses_the_model_has_a_warning():
+    config = roux.resolve("qwen3_vl_30b_a3b_pretrain_8gpu_gb200_bf16")
+    assert [len(config.emit_warnings(form)) for form in ("bridge", "json")] == [1, 0]
+
+
 def test_values_that_no_config_can_hold():
     endless = []
     endless.append(endless)

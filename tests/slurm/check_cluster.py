@@ -235,6 +235,10 @@ def test_plugin_refuses_before_queueing(user, recipe, message):
     assert user.run("squeue", "--noheader").stdout == ""
 
 
+def test_plugin_warns_if_the_yaml_loses_the_model(user):
+    assert "`roux job`" in user.run("srun", "--recipe=qwen3_vl_30b_a3b_pretrain_8gpu_gb200_bf16", "true").stderr
+
+
 def test_plugin_serves_srun_from_the_sites_root(user):
     assert user.run("srun", "--recipe=ours", "printenv", "WHOSE").stdout == "ours\n"
     assert "ROUX_" not in user.run("srun", "printenv").stdout

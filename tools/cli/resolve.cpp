@@ -2,6 +2,7 @@
 #include <array>
 #include <atomic>
 #include <future>
+#include <iterator>
 #include <set>
 #include <thread>
 
@@ -14,6 +15,12 @@ namespace {
 
 std::string render_config(const Config& config, const Arguments& arguments) {
   return (arguments.has("--effective") ? config.effective() : config).emit(format_named(arguments.one("--format")));
+}
+
+std::vector<Diagnostic> warnings_of(const Config& config, const Arguments& arguments) {
+  std::vector<Diagnostic> warnings = config.warnings();
+  std::ranges::move(config.emit_warnings(format_named(arguments.one("--format"))), std::back_inserter(warnings));
+  return warnings;
 }
 
 std::string extension_of(const Arguments& arguments) {
@@ -37,7 +44,7 @@ Outcome resolve_to_file(const Catalog& catalog, const FileInfo& recipe, const Re
     const Config config = catalog.resolve(recipe.name, request);
     write_file(path_for(recipe, arguments), render_config(config, arguments),
                {.synced = false, .holds_secret = config.holds_secret()});
-    std::vector<Diagnostic> warnings = config.warnings();
+    std::vector<Diagnostic> warnings = warnings_of(config, arguments);
     std::erase_if(warnings, [](const Diagnostic& each) { return each.severity == Severity::note; });
     return {done, std::move(warnings), true};
   } catch (const Error& error) {
@@ -82,8 +89,8 @@ Status resolve_all(const Catalog& catalog, const Request& request, const Argumen
 Product resolve_one(const Catalog& catalog, const Request& request, const Arguments& arguments) {
   const Config config = catalog.resolve(arguments.one("RECIPE"), request);
   const bool goes_to_file = arguments.has("-o,--output") || arguments.has("--out-dir");
-  if (!goes_to_file) return {render_config(config, arguments), config.warnings()};
-  return {render_config(config, arguments), config.warnings(), config.files(), config.holds_secret()};
+  if (!goes_to_file) return {render_config(config, arguments), warnings_of(config, arguments)};
+  return {render_config(config, arguments), warnings_of(config, arguments), config.files(), config.holds_secret()};
 }
 
 Status resolve_each(const Catalog& catalog, const Request& request, const Arguments& arguments) {

@@ -66,14 +66,18 @@ bool pack_recipe(const char* recipe, const char* const* roots, size_t root_count
   roux_shape* shape = NULL;
   roux_error* error = NULL;
   char* yaml = NULL;
+  char* warnings = NULL;
   const bool sound = roux_request_bridge(request, bridge) == ROUX_OK &&
                      roux_catalog_open(roots, root_count, NULL, ROUX_READ_LAZILY, &catalog, &error) == ROUX_OK &&
                      roux_resolve(catalog, recipe, request, &config, &error) == ROUX_OK &&
                      roux_config_launchable(config, &error) == ROUX_OK &&
                      roux_config_shape(config, &shape, &error) == ROUX_OK &&
-                     roux_config_emit(config, "bridge", &yaml, &error) == ROUX_OK;
+                     roux_config_emit(config, "bridge", &yaml, &error) == ROUX_OK &&
+                     roux_config_emit_warnings(config, "bridge", &warnings, &error) == ROUX_OK;
   if (!sound) slurm_error("roux: the recipe is refused\n%s", error == NULL ? "no memory" : roux_error_text(error));
+  if (sound) (void)fputs(warnings, stderr);
   const bool packed = sound && pack(recipe, shape, yaml);
+  roux_text_free(warnings);
   roux_text_free(yaml);
   roux_error_free(error);
   roux_shape_free(shape);

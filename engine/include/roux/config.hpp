@@ -139,6 +139,8 @@ class ROUX_API Config {
 
   /// Throws roux::Error for text that the format cannot carry, and for a value that the Bridge in use lacks.
   std::string emit(Format format = Format::json) const;
+  /// What a reader of that text would miss: Bridge's YAML cannot hold all of some models.
+  std::vector<Diagnostic> emit_warnings(Format format) const;
   /// A hash of the config's values, as 32 hexadecimal digits.
   std::string fingerprint() const;
   /// A hash of the params that change the job, such as `num_gpus`, as 16 hexadecimal digits.

@@ -117,6 +117,9 @@ ROUX_API roux_status roux_config_json(const roux_config* config, const char* key
 
 /* `format` is "json", "toml", "bridge" or "env". */
 ROUX_API roux_status roux_config_emit(const roux_config* config, const char* format, char** text, roux_error** error);
+/* What a reader of that text would miss, as the command prints it, or empty text. */
+ROUX_API roux_status roux_config_emit_warnings(const roux_config* config, const char* format, char** warnings,
+                                               roux_error** error);
 /* Runs the rules and lints. A broken rule fails, and with `strict` so does a warning. `warnings` may be NULL;
  * otherwise a check that passes gives it the warnings as the command prints them, or empty text. */
 ROUX_API roux_status roux_config_check(const roux_config* config, bool strict, char** warnings, roux_error** error);

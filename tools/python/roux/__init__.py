@@ -181,6 +181,10 @@ class Config:
     def emit(self, format: Literal["json", "toml", "bridge", "env"] = "json") -> str:
         return self._native.emit(format)
 
+    def emit_warnings(self, format: Literal["json", "toml", "bridge", "env"]) -> list[Diagnostic]:
+        """What a reader of that text would miss: Bridge's YAML cannot hold all of some models."""
+        return _diagnostics(json.loads(self._native.emit_warnings(format)))
+
     def effective(self) -> "Config":
         """The config as Bridge's start-up leaves it."""
         return Config(self._native.effective())

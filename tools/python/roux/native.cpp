@@ -40,6 +40,8 @@ void bind_config(py::module_& module) {
       .def(
           "emit", [](const Config& self, const std::string& format) { return self.emit(format_named(format)); },
           WithoutGil())
+      .def("emit_warnings", [](const Config& self,
+                               std::string_view format) { return to_json(self.emit_warnings(format_named(format))); })
       .def("effective", &Config::effective, WithoutGil())
       .def(
           "estimate",
