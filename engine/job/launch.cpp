@@ -7,7 +7,6 @@
 #include "job/launchable.hpp"
 #include "job/storage.hpp"
 #include "job/terms.hpp"
-#include "source/paths.hpp"
 
 namespace roux {
 namespace {
@@ -83,7 +82,7 @@ Launch::Launch(const Effective& config, const Site::State& on, JobFormat format,
                  terms.lenient_value("pinned_cores").as_int()};
   }
   if (schedule.requeue)
-    progress = {join_path(checkpoints_on_node(config, site), terms.text("saved_step_file")),
+    progress = {formatted("{}/{}", checkpoints_on_node(config, site), terms.text("saved_step_file")),
                 terms.integer("last_step")};
 
   payload =

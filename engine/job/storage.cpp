@@ -156,7 +156,9 @@ std::string checkpoints_on_node(const Effective& config, const Site::State& site
          "a job that is requeued reads its progress from its checkpoints, and cannot in an object store",
          "save to a folder, or run it once with --no-requeue");
   }
-  return site.slurm.pyxis ? Container(site, JobFormat::slurm).on_node(folder) : from_workdir(site, folder);
+  std::string path = site.slurm.pyxis ? Container(site, JobFormat::slurm).on_node(folder) : from_workdir(site, folder);
+  if (path.ends_with('/')) path.pop_back();
+  return path;
 }
 
 }  // namespace roux

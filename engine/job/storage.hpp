@@ -12,7 +12,8 @@ namespace roux {
 /// it. Outside a container, nothing tells which folders last or are shared.
 void check_storage(const Effective& config, const Site::State& site, JobFormat format, const TextTable& environment);
 
-/// Where the batch script finds the tasks' checkpoints. Throws roux::Error if it cannot read them.
+/// Where the batch script finds the tasks' checkpoints, without a final slash. Throws roux::Error if it cannot read
+/// them.
 std::string checkpoints_on_node(const Effective& config, const Site::State& site);
 
 }  // namespace roux

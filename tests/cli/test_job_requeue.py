@@ -103,6 +103,7 @@ def test_a_restarted_jobset_resumes(roux):
 def test_the_script_finds_the_checkpoints_outside_the_container(roux):
     site = 'slurm.pyxis = true\nworkdir = "/in/work"\nmounts = ["/lustre/me:/in"]'
     assert "=/lustre/me/work/run/latest_checkpointed_iteration.txt\n" in job(roux, *REQUEUED, site=site).stdout
+    assert "=./latest_checkpointed_iteration.txt\n" in job(roux, *REQUEUED, "--set", "checkpoint.save=.").stdout
 
 
 def test_what_a_person_edits_is_at_the_top(roux):
