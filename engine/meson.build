@@ -23,7 +23,7 @@ engine_files = {
   'check': 'check describe effective gather labels lints lost_settings overrides pipeline precedent report unread_params',
   'estimate': 'estimate render',
   'explain': 'explain render',
-  'diff': 'compare overrides render',
+  'diff': 'compare overrides render runner',
   'emit': 'json recipe',
   'snapshot': 'locate shipped snapshot',
   'search': 'candidates filter fit fit_render influence layouts list suggest sweep trial',

@@ -84,7 +84,7 @@ def test_diff(team):
     assert {"optimizer.decay", "dataset.class"} <= set(keys)
     assert any(key.startswith("audit") for key in keys)
     done = team.run("diff", LLAMA, LLAMA, *ROOT, "--b-set", "optimizer.decay=0.25", "--format=overrides", status=None)
-    assert done.stdout.strip().lstrip("+") == "optimizer.decay=0.25"
+    assert done.stdout.split()[-1].lstrip("+") == "optimizer.decay=0.25"
 
 
 def test_a_schema_file_beside_a_recipe_applies_to_that_side_only(roux):

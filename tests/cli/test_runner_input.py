@@ -16,6 +16,13 @@ def at(config, key):
     return config
 
 
+def plainly(value):
+    """The arguments name the members of an enum in a list as text, which Megatron takes too."""
+    if not isinstance(value, list):
+        return value
+    return [item.removeprefix("CudaGraphModule.") if isinstance(item, str) else item for item in value]
+
+
 def resolved(roux, *arguments, recipe=LLAMA):
     return roux.json("resolve", recipe, "--no-check", *arguments)
 
@@ -92,7 +99,11 @@ def test_overrides_of_a_diff_lead_to_the_other_side(roux):
         for change in roux.json("diff", first, second, "--format=json", status=1)["changes"]:
             # `resolve` leaves out the default class.
             if change.get("after") is not None:
-                assert at(got, change["key"]) == at(want, change["key"]), (first, second, change["key"])
+                assert plainly(at(got, change["key"])) == plainly(at(want, change["key"])), (
+                    first,
+                    second,
+                    change["key"],
+                )
         tried += 1
     assert tried > 15
 
