@@ -207,9 +207,13 @@ class Overrides {
   }
 
   void replace_section(const Section& section) {
-    if (!replaced_.insert(&section).second) return;
+    if (replaced_.insert(&section).second)
+      guarded({.slot = section.slot}, section.name, [&] { assign_section(section); });
+  }
+
+  void assign_section(const Section& section) {
     if (is_held_back(&section))
-      throw Inexpressible{formatted("the runner keeps A's `{}`, and can only set its fields", section.name)};
+      throw Inexpressible{"the runner keeps the object that A has there, and can only set its fields"};
     const Value whole = constructor_arguments(section);
     if (omegaconf_would_alter(whole)) throw Inexpressible{"its section holds text that OmegaConf would alter"};
     for (Slot slot = section.first(); slot < section.end; ++slot) {

@@ -109,7 +109,7 @@ def test_values_that_the_runner_builds_otherwise_are_passed(roux):
         (BF16, BF16, ["--b-set=model.no_sync_func=[my.function]"], "inside a list"),
         (BF16, QWEN_VL, [], "forward step"),
         (PRETRAIN, PRETRAIN, ["--b-set=dataset.seq_length=null"], "cannot build the dataset"),
-        (LORA, SFT, [], "keeps A's `peft`"),
+        (LORA, SFT, [], "can only set its fields"),
         (SFT, PRETRAIN, ["--b-set=checkpoint.load=null"], "without a checkpoint"),
         (SFT, SFT, ["--b-set=dataset.offline_packing_specs.packed_sequence_size=64"], "packed_sequence_size"),
         (SFT, SFT, ["--b-set=dist.eval_context_parallel_size=2"], "pad_seq_to_mult"),

@@ -68,7 +68,7 @@ class ROUX_API Diff {
   bool differs() const;
 
   /// The arguments, in Hydra's grammar and not quoted for a shell, that turn the first config into the second
-  /// in Bridge's runner. Throws roux::Error for a secret, and for what that grammar cannot carry.
+  /// in Bridge's runner. Throws roux::Error for a secret, and for what no arguments can achieve.
   std::vector<std::string> overrides() const;
   /// The format `overrides` throws as that member does.
   std::string render(DiffFormat format = DiffFormat::text) const;
