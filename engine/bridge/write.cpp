@@ -37,7 +37,7 @@ std::vector<Diagnostic> bridge_yaml_warnings(View view) {
   const Value lost = term_value(view, "lost_in_yaml", arena);
   if (!lost.is_set()) return {};
   return {{.severity = Severity::warning,
-           .message = formatted("Bridge's YAML cannot hold all of this model: it loses {}", lost.as_text()),
+           .message = formatted("Bridge's YAML cannot hold all of this config: it loses {}", lost.as_text()),
            .position = {view.resolved->plan().recipe->source.path},
            .help = {"launch it with `roux job`, which restores that"}}};
 }

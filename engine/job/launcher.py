@@ -73,9 +73,9 @@ def restore(config: Any, written: Any, plan: Plan) -> None:
         for name, value in functools.reduce(dict.__getitem__, key.split("."), written).items():
             if name not in declared and not name.startswith("_"):
                 setattr(loaded, name, value)
-    for key, target, fields in plan["unwritten_objects"]:
+    for key, target, fields in plan["restored_objects"]:
         assign(key, load(target)(**dict(fields)))
-    for key, value in plan["unwritten_values"]:
+    for key, value in plan["restored_values"]:
         assign(key, value)
 
 

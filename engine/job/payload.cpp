@@ -127,7 +127,7 @@ Variables make_payload(const Effective& config, const Site::State& site, const P
       .flag("ranks_from_slurm", options.ranks_from_slurm);
   plan.field("container", config.schema.target).field("bridge_dir", site.bridge_dir);
   for (const std::string_view term : {"import_folders", "train_function", "dry_run_function", "step_function",
-                                      "step_mode", "open_objects", "unwritten_objects", "unwritten_values"})
+                                      "step_mode", "open_objects", "restored_objects", "restored_values"})
     plan.field(term, terms.value(term));
   plan.field("relied_on", keys_relied_on(as_written(config.resolved), arena))
       .texts("droppable_keys", site.droppable_keys);

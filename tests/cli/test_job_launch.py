@@ -248,12 +248,21 @@ def test_qwen_vl_of_no_ancestor_gets_back_what_loading_drops(roux, task, form):
     batch = ["--set", "train.global_batch_size=1024"]
     record = getattr(task, form)("mine.toml", *batch, env={"BRIDGE_LACKS": "model.hf_text_config.norm_topk_prob"})
     assert record["config"] == roux.run("resolve", QWEN_VL, *batch, "--format", "bridge").stdout
-    assert record["model"]["hf_text_config"]["norm_topk_prob"] is True
+    assert record["loaded"]["model"]["hf_text_config"]["norm_topk_prob"] is True
+
+
+def test_a_tokenizer_key_that_loading_resets_is_restored(roux, task):
+    key = "tokenizer.trust_remote_code"
+    record = task.slurm(LLAMA, "--set", f"{key}=true", env={"BRIDGE_LACKS": key})
+    assert record["loaded"]["tokenizer"]["trust_remote_code"] is True
+    resolve = ["resolve", LLAMA, "--format", "bridge", "--set", f"{key}=true"]
+    assert f"it loses {key}\n" in roux.run(*resolve).stderr
+    assert "loses" not in roux.run(*resolve, "--set", "tokenizer.hf_tokenizer_kwargs.trust_remote_code=true").stderr
 
 
 def test_qwen35_vl_gets_the_attributes_that_no_yaml_has(task):
     dropped = {"BRIDGE_LACKS": "model.vision_config.deepstack_visual_indexes"}
-    model = task.slurm(QWEN35_VL, "--set", "model.kv_channels=512", env=dropped)["model"]
+    model = task.slurm(QWEN35_VL, "--set", "model.kv_channels=512", env=dropped)["loaded"]["model"]
     assert model["vision_config"]["deepstack_visual_indexes"] == []
     assert (model["head_dim"], model["hf_text_config"]["head_dim"], model["audio_token_id"]) == (512, 512, 248076)
 

@@ -58,7 +58,7 @@ class ConfigContainer(Loaded):
 
 def trainer(call):
     def train(*, config, forward_step_func):
-        record(call, config=config.text, model=as_dict(config.model), step=forward_step_func, path=sys.path)
+        record(call, config=config.text, loaded=config.to_dict(), step=forward_step_func, path=sys.path)
 
     return train
 
