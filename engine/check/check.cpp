@@ -29,6 +29,11 @@ void report_failures(const Effective& effective, const Verdict& verdict, std::ve
   }
 }
 
+bool is_echo(const Rule& rule, const Verdict& verdict) {
+  const Outcome least = rule.refuses() ? Outcome::broken : Outcome::warned;
+  return std::ranges::any_of(rule.after, [&](std::uint32_t earlier) { return verdict.outcomes[earlier] >= least; });
+}
+
 Verdict judge(const Effective& effective, SchemaEvaluator& evaluator) {
   const Schema& schema = effective.schema;
   const std::set<std::string_view> waived = effective.resolved.waivers();
@@ -41,9 +46,7 @@ Verdict judge(const Effective& effective, SchemaEvaluator& evaluator) {
     const bool all_well = verdict.broken_count + verdict.warned_count == 0 && verdict.failures.empty();
     const bool still_passes = !passed_before.empty() && passed_before[schema.terms.size() + i];
     if ((all_well && still_passes) || !applies(rule, effective, waived)) continue;
-    if (!all_well && std::ranges::any_of(rule.after, [&](std::uint32_t earlier) {
-          return verdict.outcomes[earlier] >= (rule.refuses() ? Outcome::broken : Outcome::warned);
-        })) {
+    if (!all_well && is_echo(rule, verdict)) {
       verdict.outcomes[i] = Outcome::echo;
       continue;
     }

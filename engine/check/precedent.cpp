@@ -55,7 +55,7 @@ class SlotFinder {
 
 /// Most values are the very ones that a document holds.
 bool is_unchanged(const Value& one, const Value& other) {
-  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): unequal bytes only lead to the full comparison
+  // NOLINTNEXTLINE(*-memory-comparison,cert-exp42-c,cert-flp37-c): unequal bytes lead to the full comparison
   return std::memcmp(&one, &other, sizeof(Value)) == 0 || identical(one, other);
 }
 

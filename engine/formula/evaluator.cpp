@@ -61,6 +61,12 @@ struct Evaluator::Walk {
     return bisect<Result, static_cast<int>(Op::slot), static_cast<int>(Op::not_in)>(self, expr);
   }
 
+  static Value local(const Evaluator& self, const Expr& expr) {
+    const Local* variable = self.locals_;
+    for (std::uint32_t out = 0; out < expr.id; ++out) variable = variable->outer;
+    return variable->value;
+  }
+
   static constexpr bool makes_truth(Op op) { return op == Op::logical_not || op >= Op::chain; }
 
   template <Op Own>
@@ -86,9 +92,7 @@ struct Evaluator::Walk {
     } else if constexpr (Own == Op::conditional) {
       return self.value(given[self.truth(given[0]) ? 1 : 2]);
     } else if constexpr (Own == Op::local) {
-      const Local* local = self.locals_;
-      for (std::uint32_t out = 0; out < expr.id; ++out) local = local->outer;
-      return local->value;
+      return local(self, expr);
     } else if constexpr (Own == Op::field) {
       return or_null(self.value(given[0])[expr.value.as_text()]);
     } else if constexpr (Own == Op::index) {

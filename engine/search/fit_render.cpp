@@ -51,6 +51,7 @@ void write_layout(Json& json, const Layout& layout) {
 std::string Fit::text(bool colored) const {
   if (!chosen) return {};
   std::vector<const Layout*> rows;
+  rows.reserve(layouts.size() + 1);
   for (const Layout& layout : layouts) rows.push_back(&layout);
   if (std::ranges::none_of(layouts, [&](const Layout& layout) { return layout.set == chosen->set; }))
     rows.push_back(&*chosen);

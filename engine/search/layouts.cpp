@@ -326,7 +326,8 @@ class Search {
 
   void charge(std::size_t work) {
     constexpr std::size_t work_of_branch = 200;
-    if ((effort_.work += work + work_of_branch) <= limits::search_work) return;
+    effort_.work += work + work_of_branch;
+    if (effort_.work <= limits::search_work) return;
     fail({&recipe_.resolved->plan().recipe->source},
          formatted("the search has reached its limit of work, after {} candidates", effort_.tried),
          "narrow it with --keep or --set");

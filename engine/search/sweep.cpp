@@ -58,7 +58,8 @@ std::size_t count_points(std::span<const Axis> axes) {
   std::size_t count = 1;
   for (const Axis& axis : axes) {
     if (std::ranges::count(axes, axis.name, &Axis::name) > 1) refuse(axis.name, "it is given twice");
-    if ((count *= axis.values.size()) > limits::sweep_points)
+    count *= axis.values.size();
+    if (count > limits::sweep_points)
       fail({}, formatted("the sweep has more than the limit of {} points", limits::sweep_points));
   }
   return count;
@@ -141,6 +142,7 @@ Sweep::State::State(const Snapshot& snapshot, std::string_view recipe, const Req
   Plan plan{.roots = snapshot.for_release(request.bridge).roots};
   locate_recipe(plan, recipe);
   std::vector<Axis> axes;
+  axes.reserve(options.each.size());
   for (const Setting& each : options.each) axes.push_back(read_axis(plan.schema(), each, request, arena));
   points.resize(count_points(axes), {.request = request});
   std::size_t run = points.size();

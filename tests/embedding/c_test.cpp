@@ -120,7 +120,7 @@ TEST_CASE("C: a config outlives its catalogue, and gives typed values, reports a
   CHECK(roux_estimate_verdict(estimate) ==
         (roux_estimate_peak_bytes(estimate) < roux_estimate_gpu_bytes(estimate) / 100 * 85 ? ROUX_FITS : ROUX_TIGHT));
   CHECK(roux_estimate_tokens_per_s_per_gpu(estimate) * roux_estimate_step_seconds(estimate) ==
-        doctest::Approx(8192 * 4096 / 512));
+        doctest::Approx(8192.0 * 4096 / 512));
   CHECK(roux_estimate_gpu_hours(estimate) > 0);
   CHECK((roux_estimate_render(estimate, "json", &text, nullptr) == ROUX_OK && took(text, "\"ranks\"")));
   roux_estimate_free(estimate);

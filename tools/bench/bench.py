@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from planning import estimates, searches
+from planning import estimates, searches, sweeps
 from timing import (
     TABLE_HEAD,
     Command,
@@ -214,6 +214,7 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "commands": commands,
     "estimate": estimates,
     "fit": searches,
+    "sweep": sweeps,
 }
 
 

@@ -1,4 +1,4 @@
-"""The parts of the benchmark for `estimate` and `fit`."""
+"""The parts of the benchmark for `estimate`, `fit` and sweeps."""
 
 import json
 import statistics
@@ -47,3 +47,18 @@ def searches(bench: Bench) -> Iterator[Row]:
         seconds = per_call(command)
         each = f"{duration(seconds / tried)} a candidate; Calculon takes {figure(CALCULON_SECONDS * tried / seconds)}×"
         yield Row(f"A search of the typical recipe, through {language}", duration(seconds), each)
+
+
+def sweeps(bench: Bench) -> Iterator[Row]:
+    """Each command over many points, to an empty folder where it writes files."""
+    folder = bench.scratch / "sweep"
+
+    def time_of(points: int, *arguments: str) -> float:
+        lists = [f"--each=rng.seed={list(range(1, points // 2 + 1))}", "--each=train.global_batch_size=[4096, 8192]"]
+        return medians([[bench.roux, *arguments, TYPICAL, *lists]], 5, "--prepare", f"rm -rf '{folder}'")[0]
+
+    out = f"--out-dir={folder}"
+    for arguments in ("check",), ("estimate",), ("resolve", out), ("job", "--site=nvl72", out):
+        yield in_jsonnet_runs(bench, f"`{arguments[0]}` of a sweep of 100", time_of(100, *arguments), 1)
+    few, many = time_of(1_000, "resolve", out), time_of(10_000, "resolve", out)
+    yield Row("`resolve` of 10,000 points", duration(many), f"{figure(many / few)}× 1,000", at_most(many / few, 12))
