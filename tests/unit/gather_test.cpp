@@ -78,7 +78,7 @@ TEST_CASE("formulas that mix layers, stages and ranks are refused where they sta
 
 TEST_CASE("gathers inside gathers meet the limit on work") {
   std::string formula = "stage_size";
-  for (int depth = 0; depth < 8; ++depth) formula = "stage_size + model_sum(" + formula + ")";
+  for (int depth = 0; depth < 8; ++depth) formula.insert(0, "stage_size + model_sum(").append(")");
   CHECK(error_of([&] { evaluate("model_sum(" + formula + ")", repeat("a|", 99) + "a", 1); }) == Has{"limit"});
 }
 
