@@ -178,7 +178,8 @@ def test_a_catalogue_that_has_seen_a_recipe_checks_as_a_fresh_one():
 
 
 def test_job_is_what_the_command_prints():
-    command = [os.environ["ROUX"], "job", STOCK, "--site=generic", "--gpus=512", "--time=90", "--name=ours"]
+    binary = os.environ.get("ROUX", Path(__file__).parents[2] / "build/roux")
+    command = [binary, "job", STOCK, "--site=generic", "--gpus=512", "--time=90", "--name=ours"]
     job = roux.job(STOCK, "generic", gpus=512, time="90", name="ours")
     assert str(job) == subprocess.check_output(command, text=True)
     assert job.config.shape().nodes == 128
