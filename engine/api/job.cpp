@@ -7,6 +7,20 @@
 #include "snapshot/snapshot.hpp"
 
 namespace roux {
+namespace {
+
+/// A base breaks rules as a matter of course, and should be told what it is.
+Config resolve_launchable(const Catalog& catalog, std::string_view recipe, Request request) {
+  try {
+    return catalog.resolve(recipe, request);
+  } catch (const Error& error) {
+    request.check = false;
+    if (error.breaks_rules()) check_launchable(catalog.resolve(recipe, request));
+    throw;
+  }
+}
+
+}  // namespace
 
 JobShape job_shape(const Config& config) { return job_shape(config.state().started()); }
 void check_launchable(const Config& config) { check_launchable(*config.state().resolved, {}); }
@@ -25,11 +39,7 @@ const std::string& Site::bridge() const { return state_->bridge; }
 Config resolve_for_job(const Catalog& catalog, std::string_view recipe, Request request, const Site& site,
                        JobFormat format, const JobOptions& options) {
   if (request.bridge.empty()) request.bridge = site.bridge();
-  // A base breaks rules as a matter of course, and should be told what it is.
-  const bool check = std::exchange(request.check, false);
-  check_launchable(catalog.resolve(recipe, request));
-  request.check = check;
-  Config config = catalog.resolve(recipe, request);
+  Config config = resolve_launchable(catalog, recipe, request);
   const Effective& started = config.state().started();
   const std::vector<Setting> settings = settings_for(Schedule(started, site.state(), format, options), started);
   if (settings.empty()) return config;

@@ -280,7 +280,7 @@ def test_ready_packs_limit_the_context_size(roux):
     long = "--set=model.seq_length=1048576", "--set=model.tensor_model_parallel_size=1", "--param=num_gpus=64"
     assert roux.json("fit", "mine.toml", *long, "--format=json")["chosen"]["set"]["model.context_parallel_size"] > 2
     roux.write("mine.toml", text + 'dataset.offline_packing_specs.packed_train_data_path = "/packs/train.npy"')
-    roux.run("fit", "mine.toml", *long, status=1)
+    assert roux.json("fit", "mine.toml", *long, "--format=json")["chosen"]["set"]["model.context_parallel_size"] <= 2
 
 
 def test_every_scheduled_batch_divides(roux):

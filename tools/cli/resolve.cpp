@@ -5,6 +5,7 @@
 #include <iterator>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "command.hpp"
 #include "io.hpp"
@@ -17,8 +18,8 @@ std::string render_config(const Config& config, const Arguments& arguments) {
   return (arguments.has("--effective") ? config.effective() : config).emit(format_named(arguments.one("--format")));
 }
 
-std::vector<Diagnostic> warnings_of(const Config& config, const Arguments& arguments) {
-  std::vector<Diagnostic> warnings = config.warnings();
+std::vector<Diagnostic> with_format_warnings(std::vector<Diagnostic> warnings, const Config& config,
+                                             const Arguments& arguments) {
   std::ranges::move(config.emit_warnings(format_named(arguments.one("--format"))), std::back_inserter(warnings));
   return warnings;
 }
@@ -38,23 +39,31 @@ struct Outcome {
   bool written = false;
 };
 
-Outcome resolve_to_file(const Catalog& catalog, const FileInfo& recipe, const Request& request,
-                        const Arguments& arguments) {
+/// Why a recipe that breaks rules is left out and fails nothing; empty if it has no such excuse.
+std::string excuse_of(const Report& report) {
+  if (report.only_needs_values()) return "which needs " + report.needs[0].needs;
+  return report.known_issue.empty() || report.bad_input() ? "" : "a known issue: " + report.known_issue;
+}
+
+Outcome resolve_to_file(const Catalog& catalog, const FileInfo& recipe, Request request, const Arguments& arguments) {
   try {
+    // The rules run apart, so that no time goes into suggestions for a recipe that is skipped.
+    const bool checks = std::exchange(request.check, false);
     const Config config = catalog.resolve(recipe.name, request);
+    const bool has_users_files = recipe.root + 1 < catalog.roots().size() || !request.layers.empty();
+    const Report report = checks ? config.check({.lints = has_users_files, .suggestions = recipe.known_issue.empty()})
+                                 : Report{.diagnostics = config.warnings()};
+    if (!report.ok()) {
+      const std::string excuse = excuse_of(report);
+      if (excuse.empty()) throw Error(report.diagnostics);
+      return {done, {{.severity = Severity::warning, .message = "skipped `" + recipe.name + "`, " + excuse}}};
+    }
     write_file(path_for(recipe, arguments), render_config(config, arguments),
                {.synced = false, .holds_secret = config.holds_secret()});
-    std::vector<Diagnostic> warnings = warnings_of(config, arguments);
+    std::vector<Diagnostic> warnings = with_format_warnings(report.diagnostics, config, arguments);
     std::erase_if(warnings, [](const Diagnostic& each) { return each.severity == Severity::note; });
     return {done, std::move(warnings), true};
   } catch (const Error& error) {
-    const Report report = catalog.check(recipe.name, request, {.lints = false, .suggestions = false});
-    if (request.check && !report.ok() && !report.bad_input() &&
-        (report.only_needs_values() || !recipe.known_issue.empty())) {
-      const std::string why =
-          report.only_needs_values() ? "which needs " + report.needs[0].needs : "a known issue: " + recipe.known_issue;
-      return {done, {{.severity = Severity::warning, .message = "skipped `" + recipe.name + "`, " + why}}};
-    }
     return {error.breaks_rules() ? refused : trouble, error.diagnostics()};
   }
 }
@@ -89,8 +98,10 @@ Status resolve_all(const Catalog& catalog, const Request& request, const Argumen
 Product resolve_one(const Catalog& catalog, const Request& request, const Arguments& arguments) {
   const Config config = catalog.resolve(arguments.one("RECIPE"), request);
   const bool goes_to_file = arguments.has("-o,--output") || arguments.has("--out-dir");
-  if (!goes_to_file) return {render_config(config, arguments), warnings_of(config, arguments)};
-  return {render_config(config, arguments), warnings_of(config, arguments), config.files(), config.holds_secret()};
+  if (!goes_to_file)
+    return {render_config(config, arguments), with_format_warnings(config.warnings(), config, arguments)};
+  return {render_config(config, arguments), with_format_warnings(config.warnings(), config, arguments), config.files(),
+          config.holds_secret()};
 }
 
 Status resolve_each(const Catalog& catalog, const Request& request, const Arguments& arguments) {

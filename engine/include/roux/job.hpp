@@ -81,8 +81,7 @@ struct JobOptions {
 };
 
 /// Resolves the config for `make_job`. It adds to the request the site's release of Bridge, and the settings with which
-/// a job that is requeued or restarted leaves in time and resumes. Throws roux::Error as `Catalog::resolve` and
-/// `check_launchable` do.
+/// a job that is requeued or restarted leaves in time and resumes. Throws roux::Error as `Catalog::resolve` does.
 ROUX_API Config resolve_for_job(const Catalog& catalog, std::string_view recipe, Request request, const Site& site,
                                 JobFormat format, const JobOptions& options = {});
 
