@@ -35,7 +35,9 @@ std::string words_of(std::string_view name) {
 }
 
 bool ends_with_one_of(std::string_view words, Texts endings) {
-  return std::ranges::any_of(endings, [&](std::string_view ending) { return words.ends_with(ending); });
+  return std::ranges::any_of(endings, [&](std::string_view ending) {
+    return ending.empty() || (!words.empty() && words.back() == ending.back() && words.ends_with(ending));
+  });
 }
 
 /// The password of `user:password@host`, or the token of `scheme://token@host`.
@@ -79,11 +81,12 @@ std::size_t find_in_word(const Secrets& secrets, std::string_view word) {
 
 bool Secrets::names_secret(std::string_view name) const {
   if (name.empty()) return false;
-  const std::string spelt = words_of(name);
-  if (ends_with_one_of(spelt, harmless_endings)) return false;
-  const std::string closed = spelt + '_';
-  return ends_with_one_of(spelt, endings) || ends_with_one_of(spelt, password_endings) ||
-         std::ranges::any_of(words, [&](std::string_view word) { return closed.find(word) != npos; });
+  const std::string closed = words_of(name) + '_';
+  const std::string_view spelt(closed.data(), closed.size() - 1);
+  const bool sounds_secret =
+      ends_with_one_of(spelt, endings) || ends_with_one_of(spelt, password_endings) ||
+      std::ranges::any_of(words, [&](std::string_view word) { return closed.find(word) != npos; });
+  return sounds_secret && !ends_with_one_of(spelt, harmless_endings);
 }
 
 bool Secrets::precedes_secret(std::string_view word) const {
@@ -125,8 +128,8 @@ bool Secrets::holds_secret(std::string_view name, Value value) const {
              find_in(value.as_text()) != npos;
     case Kind::list: return std::ranges::any_of(value.as_list(), [&](Value item) { return holds_secret(name, item); });
     case Kind::table:
-      return std::ranges::any_of(value.as_table(), [&](const Member& member) {
-        return holds_secret(names_secret(name) ? name : member.key, member.value);
+      return std::ranges::any_of(value.as_table(), [&, is_named = names_secret(name)](const Member& member) {
+        return holds_secret(is_named ? name : member.key, member.value);
       });
     default: return false;
   }

@@ -23,7 +23,9 @@ Slot Resolved::slot_of(const Target& target) const {
 Slot Resolved::section_slot_of(Slot slot) const { return roux::section_slot_of(schema, target_at(slot)); }
 
 bool Resolved::is_secret(Slot slot, Value value, Path path) const {
-  if (slot == no_slot) return false;
+  if (slot == no_slot || !value.is_set()) return false;
+  // Most of a config is switches and numbers under keys that the schema knows to be none.
+  if (value.kind() < Kind::text && slot < schema.config_end && path.empty()) return schema.keys[slot].is(Key::secret);
   Target target = target_at(slot);
   target.path = path;
   return (is_tainted(slot) && value.kind() >= Kind::text) || holds_secret(schema, target, value);
