@@ -158,23 +158,34 @@ class Search {
   void open(Branch& branch) {
     candidates_.look_at(branch.candidate);
     const SearchStep& step = steps_[branch.next_step];
+    const bool is_lazy = step.ever_slower && !query_.exhaustive;
     std::span<const Value> choices = branch.slower_choices.empty() ? candidates_.choices(step) : branch.slower_choices;
     while (!choices.empty()) {
       Branch* child = grow(branch, choices[0]);
       choices = choices.subspan(1);
-      if (child == nullptr) continue;
-      if (child->least_memory > most_memory_ && (child->is_layout || !query_.exhaustive)) {
-        if (leanest_ == nullptr || child->least_memory < leanest_->least_memory) leanest_ = child;
-        continue;
-      }
-      queue_.push(child);
-      if (!step.ever_slower || query_.exhaustive) continue;
-      if (choices.empty() || (child->is_layout && child->least_memory <= fitting_memory_)) return;
+      if (child == nullptr || !offer(*child) || !is_lazy) continue;
+      if (choices.empty() || (child->is_layout && child->least_memory <= fitting_memory_)) break;
       branch.slower_choices = choices;
       branch.most_speed = child->most_speed;
       queue_.push(&branch);
       return;
     }
+    // Its children need it only for `is_dead`.
+    branch.candidate = {};
+  }
+
+  /// Queues it, unless it is too large.
+  bool offer(Branch& branch) {
+    if (branch.least_memory <= most_memory_ || (query_.exhaustive && !branch.is_layout)) {
+      queue_.push(&branch);
+      return true;
+    }
+    if (leanest_ == nullptr || branch.least_memory < leanest_->least_memory) {
+      leanest_ = &branch;
+    } else {
+      branch.candidate = {};
+    }
+    return false;
   }
 
   /// Null if the choice leads nowhere.
