@@ -77,6 +77,7 @@ void exercise(const Config& config) {
   const Diff diff(stock, config);
   diff.render(DiffFormat::markdown);
   refusal_allowed([&] { diff.overrides(); });
+  refusal_allowed([&] { expect(is_utf8(config.estimate().text()), "an estimate is UTF-8 text"); });
 }
 
 /// Up to four files, `a` to `d`, separated by lines of three dashes.

@@ -345,7 +345,8 @@ class Catalog:
 
     def estimate(self, recipe: Name, **request: Any) -> Estimate:
         """Runs no rules, so that it also tells of a recipe that is too large."""
-        return self.resolve(recipe, **request | {"check": False}).estimate()
+        request["check"] = False
+        return self.resolve(recipe, **request).estimate()
 
     def fit(
         self, recipe: Name, *, keep: Iterable[str] = (), top: int = 5, fewest_gpus: bool = False, **request: Any
