@@ -114,3 +114,16 @@ def test_packing_goes_off_and_on(roux):
 @pytest.mark.parametrize("paths", ["/a /b", "30 /a  70 /b", '["0.7", "/a", "0.3", "/b"]', '["./a", "2024/b"]'])
 def test_sound_data_paths_pass(roux, paths):
     assert rules(roux, DENSE, *REAL, f"--set=dataset.data_path={paths}") == []
+
+
+@pytest.mark.parametrize("recipe", ["qwen3_8b_pretrain", "qwen3_8b_sft", "nemotron_3_5_lightning_pretrain_8k_fsdp"])
+def test_a_recipe_that_starts_afresh_resumes_from_a_folder_of_your_own(roux, recipe):
+    assert roux.json("resolve", recipe, "--no-check")["checkpoint"]["load"] is None
+    assert roux.json("resolve", recipe, "--no-check", "--set=checkpoint.save=/ckpt")["checkpoint"]["load"] == "/ckpt"
+
+
+def test_the_advice_of_each_known_issue_mends_the_recipe(roux):
+    for recipe in roux.json("list", "--format", "json"):
+        if recipe["known_issue"]:
+            for advice in recipe["known_issue"].split("Add ")[1].split(", or "):
+                roux.run("check", recipe["name"], *advice.split(), *([WEIGHTS] if recipe["needs"] else []))
