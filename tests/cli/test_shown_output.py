@@ -1,5 +1,6 @@
-"""What the manual shows of `fit` and `estimate` is what they print."""
+"""What the manual shows of `fit`, `estimate` and `diff` is what they print."""
 
+import re
 import shlex
 from xml.etree import ElementTree
 
@@ -22,3 +23,11 @@ def test_the_example_of_estimate(roux):
     block = (roux.checkout / "docs/estimate.md").read_text().split("```console\n")[1].split("```")[0]
     command, shown = block.split("\n", 1)
     assert shown == roux.run(*command.split()[2:]).stdout
+
+
+def test_the_examples_of_diff(roux):
+    blocks = re.findall(r"```console\n(.*?)```", (roux.checkout / "docs/review.md").read_text(), re.DOTALL)
+    assert blocks
+    for block in blocks:
+        command, shown = block.split("\n", 1)
+        assert re.fullmatch(re.escape(shown).replace("…", ".*"), roux.run(*command.split()[2:], status=1).stdout)

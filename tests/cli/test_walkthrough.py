@@ -83,6 +83,16 @@ def test_each_command_succeeds_and_prints_what_the_page_shows(name, tmp_path):
         assert re.fullmatch(pattern, done.stdout), f"{command}\n{done.stdout}"
 
 
+def test_the_readme_goes_from_a_model_to_a_job(tmp_path):
+    section = (REPOSITORY / "README.md").read_text(encoding="utf-8").split("## From a model to a job")[1]
+    script = section.split("```sh\n")[1].split("```")[0]
+    done = Reader(tmp_path).run("set -e; sbatch() { cat >job.sh; }\n" + script.replace("build/roux", "roux"))
+    assert (done.returncode, done.stderr) == (0, "")
+    job = (tmp_path / "job.sh").read_text(encoding="utf-8")
+    for line in "#SBATCH --nodes=4", "#SBATCH --requeue", "load: /checkpoints/qwen", "/data/web_text_document":
+        assert line in job
+
+
 def test_private_recipe_changes_its_keys_and_those_derived_from_them(reader):
     done = reader.run("roux diff llama3_8b_pretrain_8gpu_h100_bf16 llama_long --root mine --format json")
     assert {change["key"]: change["after"] for change in json.loads(done.stdout)["changes"]} == {
