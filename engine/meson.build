@@ -12,12 +12,12 @@ threads = dependency('threads')
 # By folder. The first are what the schema compiler shares with the engine.
 foundation_files = {
   'core': 'diagnostics format graph json origin output render secrets text values yaml_text',
-  'source': 'disk fields files git hydra listing node paths toml toml_guard yaml yaml_scalar',
+  'source': 'disk fields files git hydra listing node packed paths toml toml_guard yaml yaml_scalar',
   'formula': 'evaluator extents functions layout lexer operators parser workspace',
   'schema': 'binder lints load_classes load_keys load_logic load_mappings load_objects load_search load_terms loader move_formulas names schema sources types',
 }
 engine_files = {
-  'catalog': 'links plan recipe_file replaceable request root runner_writes shortcuts writes written_keys',
+  'catalog': 'links plan prebuilt recipe_file replaceable request root runner_writes shortcuts writes written_keys',
   'resolve': 'adapt alias conditions draft resolve resolved resolver tables tasks',
   'bridge': 'other_version override_file read write',
   'check': 'check describe effective gather labels lints lost_settings overrides pipeline precedent report unread_params',
@@ -66,10 +66,22 @@ compiled_schema = custom_target('compiled-schema',
   command: [schema_compiler, meson.project_source_root() / 'schema', '@OUTPUT@', '@DEPFILE@'],
 )
 
+catalog_compiler = executable('roux-compile-catalog', 'catalog/compiler/main.cpp',
+  include_directories: engine_includes,
+  dependencies: header_libraries,
+  link_with: foundation,
+)
+
+compiled_catalog = custom_target('compiled-catalog',
+  output: 'compiled_catalog.cpp',
+  depfile: 'compiled_catalog.d',
+  command: [catalog_compiler, meson.project_source_root() / 'recipes.d', '@OUTPUT@', '@DEPFILE@'],
+)
+
 subdir('snapshot')
 subdir('job')
 
-engine = static_library('roux-engine', compiled_schema, engine_sources,
+engine = static_library('roux-engine', compiled_schema, compiled_catalog, engine_sources,
   include_directories: engine_includes,
   dependencies: header_libraries,
   link_whole: foundation,

@@ -4,6 +4,7 @@
 #include <shared_mutex>
 
 #include "api/state.hpp"
+#include "catalog/prebuilt.hpp"
 #include "catalog/replaceable.hpp"
 #include "import/import.hpp"
 #include "review/check_files.hpp"
@@ -63,9 +64,11 @@ Catalog::Catalog(const CatalogOptions& options) : state_(std::make_unique<State>
         options.roots, [&](const std::string& given) { return without_final_slashes(given) == folder; }));
     // A long-running host may change its working directory before it reloads.
     const bool anchors = options.snapshot && !folder.empty() && !folder.starts_with('/');
-    const auto reach = &folder == &folders.back() ? Listing::Reach::unique_tree : Listing::Reach::tree;
+    std::string path = anchors ? join_path(real_path("."), folder) : folder;
     listings.push_back(state_->prepare(
-        std::make_shared<Listing>(disk(), anchors ? join_path(real_path("."), folder) : folder, reach)));
+        &folder == &folders.back()
+            ? std::make_shared<Listing>(disk(), std::move(path), Listing::Reach::unique_tree, prebuilt_path)
+            : std::make_shared<Listing>(disk(), std::move(path), Listing::Reach::tree)));
   }
   state_->snapshot = std::make_shared<Snapshot>(std::make_shared<Roots>(shipped_schema(), listings));
 }

@@ -45,10 +45,7 @@ void check_kind(const Document& from, const Link& link, const Document& to) {
 const Document& follow_link(const Roots& roots, const Document& from, const Link& link) {
   const bool means_later_root = link.is_parent() && link.name == from.name;
   const std::size_t first = roots.index_of(from.root) + (means_later_root ? 1 : 0);
-  static constexpr auto with_bases = std::to_array<std::string_view>({"models", "shapes", "library"});
-  static constexpr auto with_layers = std::to_array<std::string_view>({"hardware", "layers", "models", "library"});
-  const Document* found =
-      roots.find(link.name, first, link.origin, link.is_parent() ? Listing::Likely(with_bases) : with_layers);
+  const Document* found = roots.find(link.name, first, link.origin);
   if (found == nullptr && link.is_parent()) found = roots.find_function(link.name, first, link.origin);
   if (found == nullptr) {
     const std::string_view where =

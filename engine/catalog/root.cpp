@@ -52,18 +52,17 @@ const Document& Root::document_of(const Listing::File& file) const {
   return *compiled->document;
 }
 
-std::vector<const Document*> Root::find(std::string_view name, Listing::Likely likely) const {
+std::vector<const Document*> Root::find(std::string_view name) const {
   std::vector<const Document*> found;
-  for (const Listing::File* file : listing_->find(name, likely)) {
+  for (const Listing::File* file : listing_->find(name)) {
     if (const Document& document = document_of(*file); !document.is_site) found.push_back(&document);
   }
   return found;
 }
 
 std::vector<const Document*> Root::find_sites(std::string_view name) const {
-  static constexpr std::array<std::string_view, 1> with_sites = {"sites"};
   std::vector<const Document*> found;
-  for (const Listing::File* file : listing_->find(name, with_sites)) {
+  for (const Listing::File* file : listing_->find(name)) {
     if (const Document& document = document_of(*file); document.is_site || !document.errors.empty())
       found.push_back(&document);
   }
@@ -105,9 +104,9 @@ std::size_t Roots::index_of(const Root* root) const {
   return found == list.end() ? 0 : static_cast<std::size_t>(found - list.begin());
 }
 
-const Document* Roots::find(std::string_view name, std::size_t first, Origin mention, Listing::Likely likely) const {
+const Document* Roots::find(std::string_view name, std::size_t first, Origin mention) const {
   for (const auto& root : std::span(list).subspan(first)) {
-    const auto found = root->find(name, likely);
+    const auto found = root->find(name);
     if (found.size() == 1) return found[0];
     if (found.empty()) continue;
     Diagnostic diagnostic = make_diagnostic(mention.source == nullptr ? Origin{&found[1]->source} : mention,

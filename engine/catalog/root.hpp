@@ -24,7 +24,7 @@ class Root {
   const std::vector<std::string_view>& names() const { return listing_->names(); }
 
   /// The files of this name, by path. More than one is a mistake for the caller to report.
-  std::vector<const Document*> find(std::string_view name, Listing::Likely likely = {}) const;
+  std::vector<const Document*> find(std::string_view name) const;
   /// The same, for site files. One that has mistakes as a recipe is among them, as it may have been meant for one.
   std::vector<const Document*> find_sites(std::string_view name) const;
 
@@ -59,7 +59,7 @@ class Roots {
   std::size_t index_of(const Root* root) const;
   /// The first file of this name in the roots from `first` on; null if there is none.
   /// Throws roux::Error, at `mention`, if its root has two.
-  const Document* find(std::string_view name, std::size_t first, Origin mention, Listing::Likely likely = {}) const;
+  const Document* find(std::string_view name, std::size_t first, Origin mention) const;
   /// The same for the name of one of Bridge's functions: a recipe's name with a suffix, or a short name for one.
   const Document* find_function(std::string_view name, std::size_t first, Origin mention) const;
   /// "did you mean …?", among the names from root `first` on.

@@ -1,7 +1,5 @@
 #include "snapshot/locate.hpp"
 
-#include <array>
-
 #include "bridge/yaml.hpp"
 #include "source/files.hpp"
 
@@ -46,8 +44,7 @@ const Document& find_by_name(const Roots& roots, std::string_view typed, bool ma
   const std::string_view function_suffix = roots.schema->function_suffix;
   const std::string_view bare =
       typed.substr(0, typed.size() - (typed.ends_with(function_suffix) ? function_suffix.size() : 0));
-  static constexpr std::array<std::string_view, 1> with_recipes = {"library"};
-  if (const Document* found = roots.find(typed, 0, {}, with_recipes)) return *found;
+  if (const Document* found = roots.find(typed, 0, {})) return *found;
   if (const Document* found = roots.find_function(typed, 0, {})) return *found;
   for (const auto& root : roots.list) {
     if (may_be_site && !root->find_sites(typed).empty()) return *root->find_sites(typed)[0];

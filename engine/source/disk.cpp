@@ -21,6 +21,12 @@ namespace {
 /// The system would take the path to end there.
 bool has_nul(const std::string& path) { return path.find('\0') != std::string::npos; }
 
+/// 0 if there is nothing there.
+mode_t mode_of(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? status.st_mode : 0;
+}
+
 class OpenFile {
  public:
   // Without O_NONBLOCK, opening a FIFO would wait for a writer.
@@ -89,10 +95,8 @@ class Disk : public Files {
     throw Error("the file keeps changing while it is read", {path});
   }
 
-  bool is_folder(const std::string& path) const override {
-    struct stat status {};
-    return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
-  }
+  bool is_file(const std::string& path) const override { return S_ISREG(mode_of(path)); }
+  bool is_folder(const std::string& path) const override { return S_ISDIR(mode_of(path)); }
 
   std::string identity(const std::string& path) const override {
     const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);

@@ -30,6 +30,7 @@ class MemoryFiles : public Files {
     refuse_if_larger(text.size(), most_bytes, path);
     return text;
   }
+  bool is_file(const std::string& path) const override { return texts_.contains(path); }
   bool is_folder(const std::string& path) const override { return folders_.contains(path); }
   std::string identity(const std::string& path) const override { return path; }
 

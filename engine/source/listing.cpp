@@ -12,32 +12,14 @@ bool is_listed(std::string_view file_name) {
   return !file_name.starts_with('.') && is_toml_path(file_name) && file_name != "pyproject.toml";
 }
 
-/// As `qwen_vl` is in `qwen3_vl_30b`, and `b300` is not in `llama3_gb300`.
-bool has_word(std::string_view name, std::string_view words) {
-  const std::size_t end = words.find('_');
-  const std::size_t at = name.find(words.substr(0, end));
-  return at != std::string_view::npos && (at == 0 || name[at - 1] == '_') &&
-         (end == std::string_view::npos || has_word(name, words.substr(end + 1)));
-}
-
-/// How late to look in a folder. A recipe's name has its folders' names in it, and other files lie near the top.
-auto distance_to(std::string_view folder, std::string_view name, Listing::Likely likely) {
-  const std::string_view top = folder.substr(0, folder.find('/'));
-  const bool is_named = has_word(name, file_name_of(folder));
-  const auto place = std::ranges::find(likely, top) - likely.begin();
-  const bool is_likely = place < std::ssize(likely);
-  const int rank = is_likely ? (is_named || top == folder ? 1 : 2) : (is_named && has_word(name, top) ? 0 : 3);
-  return std::tuple(rank, place, std::ranges::count(folder, '/'));
-}
-
 void sort_by_path(std::vector<const Listing::File*>& files) { std::ranges::sort(files, {}, &Listing::File::path); }
 
 }  // namespace
 
-Listing::Listing(std::shared_ptr<const Files> files, std::string path, Reach reach)
-    : files_(std::move(files)), path_(std::move(path)), reach_(reach) {
+Listing::Listing(std::shared_ptr<const Files> files, std::string path, Reach reach, Guide guide)
+    : files_(std::move(files)), path_(std::move(path)), reach_(reach), guide_(guide) {
   visit(path_, &schema_files_);
-  while (reach_ == Reach::tree && !is_complete()) visit(next_folder({}, {}), &schema_files_);
+  while (reach_ == Reach::tree && !is_complete()) visit(next_folder(), &schema_files_);
   sort_by_path(schema_files_);
 }
 
@@ -45,9 +27,29 @@ const Listing::File* Listing::keep(const std::string& folder, std::string_view f
   return found_.arena.keep(File{&folder, found_.arena.text(file_name)});
 }
 
+void Listing::add(const std::string& folder, std::string_view file_name) const {
+  // The walk comes by the files that the guide led to.
+  if (!found_.guided.empty()) {
+    const auto [first, end] = found_.by_name.equal_range(stem_of(file_name));
+    const auto is_it = [&](const auto& known) {
+      return *known.second->folder == folder && known.second->file_name == file_name;
+    };
+    if (std::any_of(first, end, is_it)) return;
+  }
+  const File* file = keep(folder, file_name);
+  found_.by_name.emplace(file->name(), file);
+}
+
+void Listing::follow_guide(std::string_view name) const {
+  const std::string_view expected = guide_(name);
+  if (expected.empty()) return;
+  const std::string path = join_path(path_, expected);
+  if (files_->is_file(path)) add(found_.guided.emplace_back(folder_of(path)), file_name_of(path));
+}
+
 /// Real folders go before linked ones, and those in order, so that a file's path never depends on the disk's order.
 /// Only a link can lead to a folder twice, so folders are told apart from the first link on.
-std::string Listing::next_folder(std::string_view name, Likely likely) const {
+std::string Listing::next_folder() const {
   std::vector<std::string>& folders = found_.folders;
   if (folders.empty()) {
     if (found_.identities.empty()) {
@@ -55,10 +57,6 @@ std::string Listing::next_folder(std::string_view name, Likely likely) const {
     }
     return std::move(found_.linked_folders.extract(found_.linked_folders.begin()).value());
   }
-  const auto distance = [&](const std::string& folder) {
-    return distance_to(std::string_view(folder).substr(std::min(path_.size() + 1, folder.size())), name, likely);
-  };
-  if (!name.empty()) std::iter_swap(std::ranges::min_element(folders, {}, distance), folders.end() - 1);
   std::string folder = std::move(folders.back());
   folders.pop_back();
   return folder;
@@ -80,23 +78,22 @@ void Listing::visit(std::string path, std::vector<const File*>* schema_files) co
     } else if (schema_files != nullptr && is_schema_path(name)) {
       schema_files->push_back(keep(folder, name));
     } else if (is_listed(name)) {
-      const File* file = keep(folder, name);
-      found_.by_name.emplace(file->name(), file);
+      add(folder, name);
     }
   });
 }
 
 void Listing::add_hidden(std::string_view file_name) {
-  if (is_listed(file_name)) return;
-  const File* file = keep(path_, file_name);
-  found_.by_name.emplace(file->name(), file);
+  if (!is_listed(file_name)) add(path_, file_name);
 }
 
-std::vector<const Listing::File*> Listing::find(std::string_view name, Likely likely) const {
+std::vector<const Listing::File*> Listing::find(std::string_view name) const {
   std::vector<const File*> files;
   {
     const std::lock_guard lock(mutex_);
-    while (!is_complete() && !found_.by_name.contains(name)) visit(next_folder(name, likely), nullptr);
+    const auto may_be_elsewhere = [&] { return !is_complete() && !found_.by_name.contains(name); };
+    if (guide_ != nullptr && may_be_elsewhere()) follow_guide(name);
+    while (may_be_elsewhere()) visit(next_folder(), nullptr);
     for (auto [entry, end] = found_.by_name.equal_range(name); entry != end; ++entry) files.push_back(entry->second);
   }
   if (files.size() < 2) return files;
@@ -109,7 +106,7 @@ std::vector<const Listing::File*> Listing::find(std::string_view name, Likely li
 const std::vector<std::string_view>& Listing::names() const {
   std::call_once(sorted_, [&] {
     const std::lock_guard lock(mutex_);
-    while (!is_complete()) visit(next_folder({}, {}), nullptr);
+    while (!is_complete()) visit(next_folder(), nullptr);
     std::vector<std::string_view> names;
     for (const auto& [name, file] : found_.by_name) names.push_back(name);
     std::ranges::sort(names);

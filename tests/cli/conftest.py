@@ -31,7 +31,7 @@ class Roux:
         """Asserts the exit status; `status=None` takes any."""
         environment = {name: value for name, value in os.environ.items() if name != "ROUX_PATH"} | (env or {})
         done = subprocess.run(
-            [BINARY, *map(str, args)], cwd=cwd or self.folder, env=environment, capture_output=True, timeout=120
+            [self.binary, *map(str, args)], cwd=cwd or self.folder, env=environment, capture_output=True, timeout=120
         )
         # Not text=True, which would turn a carriage return into a newline.
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()

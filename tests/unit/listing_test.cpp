@@ -28,9 +28,16 @@ std::string contents(const Listing& listing) {
   return text;
 }
 
+/// Right for some files, wrong for others, and silent on the rest.
+std::string_view guess_folder(std::string_view name) {
+  static std::string path;
+  path = (name.size() % 2 == 0 ? "a/" : "") + std::string(name) + ".toml";
+  return name.starts_with('a') || name.starts_with('b') ? std::string_view(path) : std::string_view();
+}
+
 }  // namespace
 
-TEST_CASE("property: a lookup in a tree of unique names finds what the full listing finds") {
+TEST_CASE("property: a lookup in a tree of unique names finds what the full listing finds, whatever its guide says") {
   const std::vector<std::string> words = {"a", "b", "ab", "sites"};
   for (std::uint32_t seed = 0; seed < 50; ++seed) {
     CAPTURE(seed);
@@ -45,11 +52,10 @@ TEST_CASE("property: a lookup in a tree of unique names finds what the full list
     random.shuffle(names);
     const auto memory = files_in_memory("top", files);
     const Listing full(memory, "top", Reach::tree);
-    const Listing used(memory, "top", Reach::unique_tree);
+    const Listing used(memory, "top", Reach::unique_tree, guess_folder);
     for (const std::string& name : names) {
       REQUIRE(paths(Listing(memory, "top", Reach::unique_tree).find(name)) == paths(full.find(name)));
-      const std::string word = random.pick(words);
-      REQUIRE(paths(used.find(name, std::array{std::string_view(word)})) == paths(full.find(name)));
+      REQUIRE(paths(used.find(name)) == paths(full.find(name)));
     }
     REQUIRE(full.names().size() == 20);
     REQUIRE(contents(used) == contents(full));

@@ -1,0 +1,32 @@
+"""The build parses the shipped catalogue ahead, but the files on the disk decide."""
+
+import shutil
+
+import pytest
+
+
+@pytest.fixture
+def installed(roux):
+    """A prefix with the command and a catalogue of its own, which a test may change."""
+    catalogue = shutil.copytree(roux.checkout / "recipes.d", roux.folder / "share/roux/recipes.d")
+    (roux.folder / "bin").mkdir()
+    roux.binary = shutil.copy(roux.binary, roux.folder / "bin")
+    return catalogue
+
+
+def test_an_edit_of_the_same_size_shows(roux, installed, stock):
+    layer = next(installed.rglob("benchmark_run.toml"))
+    layer.write_text(layer.read_text().replace("train_iters = 50", "train_iters = 70"))
+    assert roux.json("resolve", stock)["train"]["train_iters"] == 70
+
+
+def test_a_file_that_has_moved_is_found(roux, installed, stock):
+    before = roux.run("resolve", stock).stdout
+    (installed / "layers/run").rename(installed / "hardware/elsewhere")
+    assert roux.run("resolve", stock).stdout == before
+    assert "hardware/elsewhere/benchmark_run.toml:" in roux.run("explain", stock, "train.train_iters").stdout
+
+
+def test_a_file_that_is_gone_is_missed(roux, installed, stock):
+    next(installed.rglob("benchmark_run.toml")).unlink()
+    assert "there is no file named `benchmark_run`" in roux.run("resolve", stock, status=2).stderr
