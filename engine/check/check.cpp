@@ -2,17 +2,13 @@
 
 #include <algorithm>
 
-#include "check/precedent.hpp"
+#include "check/judge.hpp"
 #include "core/limits.hpp"
 
 namespace roux {
 namespace {
 
 using Outcome = Verdict::Outcome;
-
-bool applies(const Rule& rule, const Effective& effective, const std::set<std::string_view>& waived) {
-  return (!rule.on_resume || effective.saved != nullptr) && (waived.empty() || !waived.contains(rule.id));
-}
 
 /// A formula fails on a value that is out of range, which a broken rule usually names better.
 void report_failures(const Effective& effective, const Verdict& verdict, std::vector<Diagnostic>& found) {
@@ -29,58 +25,13 @@ void report_failures(const Effective& effective, const Verdict& verdict, std::ve
   }
 }
 
-bool is_echo(const Rule& rule, const Verdict& verdict) {
-  const Outcome least = rule.refuses() ? Outcome::broken : Outcome::warned;
-  return std::ranges::any_of(rule.after, [&](std::uint32_t earlier) { return verdict.outcomes[earlier] >= least; });
-}
-
-Verdict judge(const Effective& effective, SchemaEvaluator& evaluator) {
-  const Schema& schema = effective.schema;
-  const std::set<std::string_view> waived = effective.resolved.waivers();
-  const Formulas passed_before =
-      effective.precedent == nullptr ? Formulas() : effective.precedent->carry_over(effective, evaluator);
-  Verdict verdict;
-  verdict.outcomes.resize(schema.rules.size(), Outcome::passed);
-  for (std::size_t i = 0; i < schema.rules.size(); ++i) {
-    const Rule& rule = schema.rules[i];
-    const bool all_well = verdict.broken_count + verdict.warned_count == 0 && verdict.failures.empty();
-    const bool still_passes = !passed_before.empty() && passed_before[schema.terms.size() + i];
-    if ((all_well && still_passes) || !applies(rule, effective, waived)) continue;
-    if (!all_well && is_echo(rule, verdict)) {
-      verdict.outcomes[i] = Outcome::echo;
-      continue;
-    }
-    try {
-      if (still_passes || passes_rule(rule, evaluator)) continue;
-      verdict.outcomes[i] = rule.refuses() ? Outcome::broken : Outcome::warned;
-      ++(rule.refuses() ? verdict.broken_count : verdict.warned_count);
-    } catch (const Unknown& why) {
-      verdict.outcomes[i] = why.param == no_slot ? Outcome::echo : Outcome::skipped;
-      if (why.param != no_slot) verdict.skipped.emplace_back(&rule, why.param);
-    } catch (const FormulaError& error) {
-      verdict.outcomes[i] = Outcome::failed;
-      verdict.failures.emplace_back(&rule, error.message);
-    }
-  }
-  return verdict;
-}
-
 }  // namespace
-
-Verdict judge(const Effective& effective) {
-  Arena arena;
-  Workspace workspace(arena);
-  SchemaEvaluator evaluator(effective.view(), &effective, workspace);
-  return judge(effective, evaluator);
-}
 
 Report check(const Effective& effective, bool lints, Suggest suggest) {
   const Schema& schema = effective.schema;
   const Document& recipe = *effective.resolved.plan().recipe;
-  Arena arena;
-  Workspace workspace(arena);
-  SchemaEvaluator evaluator(effective.view(), &effective, workspace);
-  const Verdict verdict = judge(effective, evaluator);
+  Judge judge(effective);
+  const Verdict verdict = judge.verdict();
   Report report;
   report.name = recipe.name;
   report.known_issue = recipe.known_issue.name;
@@ -90,12 +41,12 @@ Report check(const Effective& effective, bool lints, Suggest suggest) {
     if ((verdict.outcomes[i] != Outcome::broken && verdict.outcomes[i] != Outcome::warned) ||
         report.diagnostics.size() >= limits::errors_shown)
       continue;
-    report.diagnostics.push_back(describe_broken(effective, rule, &evaluator));
+    report.diagnostics.push_back(describe_broken(effective, rule, &judge.evaluator()));
     if (rule.needs_value) {
       report.needs.push_back(
           {std::string(rule.id), std::string(rule.fixes.empty() ? rule.id : rule.fixes[0].name.text)});
     } else if (suggest != nullptr && rule.refuses()) {
-      suggest(effective, verdict, rule, report.diagnostics.back());
+      suggest({effective, verdict, i, judge.evaluator()}, report.diagnostics.back());
     }
   }
   if (verdict.broken_count == 0) report_failures(effective, verdict, report.diagnostics);

@@ -3,38 +3,31 @@
 #include <string>
 #include <vector>
 
-#include "check/effective.hpp"
+#include "check/verdict.hpp"
 #include "roux/config.hpp"
 #include "schema/lints.hpp"
 
 namespace roux {
 
-/// How the rules went on one config. It holds no prose, so that passing is quick.
-struct Verdict {
-  enum class Outcome : std::uint8_t { passed, skipped, warned, broken, failed, echo };
+/// A rule that a config breaks.
+struct Breach {
+  const Effective& effective;
+  const Verdict& verdict;
+  std::size_t index;
+  /// The one that judged it, with the terms that it has worked out.
+  SchemaEvaluator& evaluator;
 
-  std::vector<Outcome> outcomes;  ///< By rule.
-  std::vector<std::pair<const Rule*, Slot>> skipped;
-  std::vector<std::pair<const Rule*, std::string>> failures;
-  std::size_t broken_count = 0;
-  std::size_t warned_count = 0;
+  const Rule& rule() const { return effective.schema.rules[index]; }
 };
 
-/// Throws FormulaError or Unknown.
-inline bool passes_rule(const Rule& rule, SchemaEvaluator& evaluator) {
-  return (rule.when && !evaluator.test(rule.when)) || evaluator.test(rule.require);
-}
-
-Verdict judge(const Effective& effective);
-
 /// Adds to the error for a broken rule.
-using Suggest = void (*)(const Effective& effective, const Verdict& verdict, const Rule& rule, Diagnostic& error);
+using Suggest = void (*)(const Breach& breach, Diagnostic& error);
 
 /// What the Bridge in use lacks, the rules, ignored overrides and the lints, less those that are waived.
 Report check(const Effective& effective, bool lints, Suggest suggest = nullptr);
 
 /// The error for a broken rule, without suggestions.
-/// A shipped note takes its figures from the evaluator that judged it, if that is given.
+/// A shipped rule takes its figures from the evaluator that judged it, if that is given.
 Diagnostic describe_broken(const Effective& effective, const Rule& rule, SchemaEvaluator* judged_by = nullptr);
 Diagnostic describe_failure(const Effective& effective, const StepFailure& failure);
 /// Throws roux::Error if start-up fails, or leaves a key unknown for want of a param.

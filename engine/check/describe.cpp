@@ -12,21 +12,10 @@ constexpr std::size_t most_notes = 10;
 /// A rule that reads more values than this rests on an estimate, and most of them say little.
 constexpr std::size_t most_telling_reads = 40;
 
-/// Absent if the formula has no value.
-Value attempt(SchemaEvaluator& evaluator, Formula formula) {
-  try {
-    return formula ? evaluator.evaluate(formula) : Value();
-  } catch (const Unknown&) {
-    return {};
-  } catch (const FormulaError&) {
-    return {};
-  }
-}
-
 void trace(const Effective& effective, Formula formula, Workspace& workspace, std::vector<Target>& reads) {
   SchemaEvaluator evaluator(effective.view(), &effective, workspace);
   evaluator.trace_into(reads);
-  attempt(evaluator, formula);
+  try_formula(evaluator, formula);
 }
 
 std::string fill_in(const Resolved& resolved, const Rule& rule, SchemaEvaluator& evaluator) {
@@ -36,7 +25,7 @@ std::string fill_in(const Resolved& resolved, const Rule& rule, SchemaEvaluator&
   for (const MessagePart& part : rule.message) {
     message += part.text;
     if (!part.formula) continue;
-    Value value = attempt(evaluator, part.formula);
+    Value value = try_formula(evaluator, part.formula);
     if (std::ranges::any_of(reads, [&](const Target& read) { return resolved.is_secret(resolved.slot_of(read)); })) {
       value = masked;
       // A later part may read the secret again through a term.
@@ -45,6 +34,7 @@ std::string fill_in(const Resolved& resolved, const Rule& rule, SchemaEvaluator&
     reads.clear();
     message += value.is_text() ? shorten(value.as_text(), 300) : (value.is_absent() ? "?" : show(value));
   }
+  evaluator.stop_tracing();
   return message;
 }
 
@@ -114,10 +104,10 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule, SchemaE
   const Resolved& resolved = effective.resolved;
   Arena arena;
   Workspace workspace(arena);
+  const bool reuses = judged_by != nullptr && !rule.is_users() && !rule.needs_value;
+  std::string message = reuses ? fill_in(resolved, rule, *judged_by) : fill_in(effective, rule, workspace);
   if (rule.needs_value || rule.severity == Severity::note) {
-    const bool reuses = judged_by != nullptr && !rule.is_users() && !rule.needs_value;
-    Diagnostic plain = diagnostic_at(
-        resolved, nullptr, rule.id, reuses ? fill_in(resolved, rule, *judged_by) : fill_in(effective, rule, workspace));
+    Diagnostic plain = diagnostic_at(resolved, nullptr, rule.id, std::move(message));
     plain.severity = rule.severity;
     return plain;
   }
@@ -147,7 +137,7 @@ Diagnostic describe_broken(const Effective& effective, const Rule& rule, SchemaE
   const auto is_users = [&](const Entry* entry) { return entry != nullptr && resolved.is_users(*entry); };
   if (blamed == nullptr || (!is_users(blamed) && is_users(latest))) blamed = latest;
 
-  Diagnostic error = diagnostic_at(resolved, blamed, rule.id, fill_in(effective, rule, workspace));
+  Diagnostic error = diagnostic_at(resolved, blamed, rule.id, std::move(message));
   // Of many values, those that nobody wrote say the least.
   std::vector<Note> notes;
   notes.reserve(involved.size());

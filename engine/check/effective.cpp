@@ -135,9 +135,11 @@ SchemaEvaluator::SchemaEvaluator(View view, const Effective* effective, Workspac
 void SchemaEvaluator::forget_terms() {
   for (const std::uint32_t index : known_.first(std::exchange(known_count_, 0))) terms_[index] = {};
   places_ = nullptr;
-  if (reads_ == nullptr) return;
-  std::ranges::fill(is_traced_, false);
-  std::ranges::fill(traced_, Value());
+  for (const Slot slot : traced_slots_) {
+    is_traced_[slot] = false;
+    traced_[slot] = {};
+  }
+  traced_slots_.clear();
 }
 
 void SchemaEvaluator::trace_into(std::vector<Target>& reads) {
@@ -158,10 +160,16 @@ void SchemaEvaluator::trace_texts_into(std::vector<Target>& reads) {
   reads_ = &reads;
   is_traced_ = cache_.array<bool>(schema_.keys.size());
   traced_ = absent_values(cache_, schema_.keys.size());
+  traced_slots_.clear();
   for (const Target& read : reads) {
-    if (read.slot != no_slot) is_traced_[read.slot] = true;
+    if (read.slot != no_slot) is_new_to_trace(read.slot);
   }
   read_slots_from(traced_.data());
+}
+
+void SchemaEvaluator::stop_tracing() {
+  reads_ = nullptr;
+  read_slots_from(view_.values.data());
 }
 
 Value SchemaEvaluator::read_term(const Expr& name) {
@@ -187,11 +195,16 @@ Value SchemaEvaluator::read_saved(const Expr& name) {
   return slot == no_slot || saved.resolved->is_secret(slot) ? Value::null() : or_null(saved.values[slot]);
 }
 
+bool SchemaEvaluator::is_new_to_trace(Slot slot) {
+  if (std::exchange(is_traced_[slot], true)) return false;
+  traced_slots_.push_back(slot);
+  return true;
+}
+
 void SchemaEvaluator::trace(const Expr& name) {
   const Target target = target_of(name);
   const auto has_its_name = [&](const Target& seen) { return seen.slot == no_slot && seen.name == target.name; };
-  if (target.slot == no_slot ? std::ranges::none_of(*reads_, has_its_name)
-                             : !std::exchange(is_traced_[target.slot], true))
+  if (target.slot == no_slot ? std::ranges::none_of(*reads_, has_its_name) : is_new_to_trace(target.slot))
     reads_->push_back(target);
 }
 
@@ -223,9 +236,15 @@ Value SchemaEvaluator::read(const Expr& name) {
 }
 
 Value try_formula(View view, Formula formula, Arena& arena) {
+  if (!formula) return {};
   Workspace workspace(arena);
+  SchemaEvaluator evaluator(view, nullptr, workspace);
+  return try_formula(evaluator, formula);
+}
+
+Value try_formula(SchemaEvaluator& evaluator, Formula formula) {
   try {
-    return formula ? SchemaEvaluator(view, nullptr, workspace).evaluate(formula) : Value();
+    return formula ? evaluator.evaluate(formula) : Value();
   } catch (const FormulaError&) {
     return {};
   } catch (const Unknown&) {

@@ -68,11 +68,14 @@ class SchemaEvaluator : public Evaluator {
   void trace_into(std::vector<Target>& reads);
   /// The same, but it keeps the numbers that it has worked out, and so does not note what those read.
   void trace_texts_into(std::vector<Target>& reads);
+  void stop_tracing();
 
  private:
   Value read(const Expr& name) override;
   Value read_term(const Expr& name) override;
   Value read_absent(Slot slot) const;
+  /// Marks it as noted.
+  bool is_new_to_trace(Slot slot);
   void trace(const Expr& name);
   Value read_saved(const Expr& name);
 
@@ -99,6 +102,7 @@ class SchemaEvaluator : public Evaluator {
   /// By slot: whether a trace has noted it, and its value once that may be read directly.
   std::span<bool> is_traced_;
   std::span<Value> traced_;
+  std::vector<Slot> traced_slots_;
   Places* places_ = nullptr;
   std::array<std::uint32_t, 4> place_{};  ///< By extent: where a gather is at.
 };
@@ -109,6 +113,7 @@ bool has_started(const Resolved& resolved);
 /// The value of one of the schema's formulas; absent if there is none, or it cannot be worked out. It lives in the
 /// arena.
 Value try_formula(View view, Formula formula, Arena& arena);
+Value try_formula(SchemaEvaluator& evaluator, Formula formula);
 Value term_value(View view, std::string_view name, Arena& arena);
 
 }  // namespace roux

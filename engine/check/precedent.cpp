@@ -53,10 +53,21 @@ class SlotFinder {
   Slots of_shape_;
 };
 
-/// Most values are the very ones that a document holds.
-bool is_unchanged(const Value& one, const Value& other) {
-  // NOLINTNEXTLINE(*-memory-comparison,cert-exp42-c,cert-flp37-c): unequal bytes lead to the full comparison
-  return std::memcmp(&one, &other, sizeof(Value)) == 0 || identical(one, other);
+/// Most values are the very ones that a document holds, so whole runs of them have the same bytes.
+template <class Visit>
+void for_each_difference(std::span<const Value> one, std::span<const Value> other, Visit visit) {
+  constexpr std::size_t run = 16;
+  const auto has_same_bytes = [&](std::size_t first, std::size_t count) {
+    // NOLINTNEXTLINE(*-memory-comparison,cert-exp42-c,cert-flp37-c): unequal bytes lead to the full comparison
+    return std::memcmp(&one[first], &other[first], count * sizeof(Value)) == 0;
+  };
+  for (std::size_t first = 0; first < one.size(); first += run) {
+    const std::size_t count = std::min(run, one.size() - first);
+    if (has_same_bytes(first, count)) continue;
+    for (std::size_t at = first; at < first + count; ++at) {
+      if (!has_same_bytes(at, 1) && !identical(one[at], other[at])) visit(static_cast<Slot>(at));
+    }
+  }
 }
 
 bool is_whole(const Effective& effective) { return effective.unknown.empty() && effective.failures.empty(); }
@@ -70,51 +81,39 @@ Readers::Readers(const Schema& schema)
     for (std::size_t slot = inputs.find_first(); slot != Slots::npos; slot = inputs.find_next(slot))
       by_slot_[slot].set(reader);
   };
-  for (std::size_t i = 0; i < schema.terms.size(); ++i) note(finder.of_term(i), i);
-  for (std::size_t i = 0; i < schema.rules.size(); ++i) note(finder.of_rule(schema.rules[i]), schema.terms.size() + i);
+  for (std::size_t i = 0; i < schema.rules.size(); ++i) note(finder.of_rule(schema.rules[i]), i);
+  for (std::size_t i = 0; i < schema.terms.size(); ++i) note(finder.of_term(i), schema.rules.size() + i);
 }
 
 Precedent::Precedent(std::shared_ptr<const Resolved> recipe, std::shared_ptr<const Readers> readers)
     : recipe_(std::move(recipe)),
       readers_(std::move(readers)),
       started_(*recipe_),
+      judge_(started_),
       passes_(readers_->of_variables().size()) {
-  const Schema& schema = recipe_->schema;
-  Workspace workspace(arena_);
-  SchemaEvaluator evaluator(started_.view(), &started_, workspace);
-  for (std::size_t i = 0; i < schema.rules.size(); ++i) {
-    const Rule& rule = schema.rules[i];
-    try {
-      if (rule.on_resume) continue;
-      const bool passes = passes_rule(rule, evaluator);
-      passes_[schema.terms.size() + i] = passes;
-      for (const MessagePart& part : passes ? std::span<const MessagePart>() : rule.message) {
-        if (part.formula) evaluator.evaluate(part.formula);
-      }
-    } catch (const Unknown&) {
-      continue;
-    } catch (const FormulaError&) {
-      continue;
-    }
+  const std::span<const Rule> rules = recipe_->schema.rules;
+  for (std::size_t i = 0; i < rules.size(); ++i) {
+    // A request that breaks the same rule needs the terms of its message too.
+    for (const MessagePart& part : judge_.faults(i) ? rules[i].message : std::span<const MessagePart>())
+      try_formula(judge_.evaluator(), part.formula);
+    passes_[i] = judge_.has_passed(i);
   }
-  terms_ = evaluator.known_terms();
+  terms_ = judge_.evaluator().known_terms();
 }
 
 Formulas Precedent::affected_by(const Effective& other) const {
   const Resolved& resolved = other.resolved;
   const Schema& schema = resolved.schema;
   Formulas affected(passes_.size());
-  for (Slot slot = 0; slot < schema.keys.size(); ++slot) {
-    if (!is_unchanged(started_.values[slot], other.values[slot]) ||
-        !is_unchanged(recipe_->values[slot], resolved.values[slot]))
-      affected |= readers_->of_slot(slot);
-  }
+  const auto note = [&](Slot slot) { affected |= readers_->of_slot(slot); };
+  for_each_difference(std::span(started_.values).first(schema.keys.size()), other.values, note);
+  for_each_difference(std::span(recipe_->values).first(schema.keys.size()), resolved.values, note);
   if (!identical(recipe_->environment, resolved.environment)) affected |= readers_->of_variables();
   // `given` tells who wrote a value, even an equal one.
   for (const Entry& entry : std::span(resolved.entries).subspan(recipe_->entries.size())) {
     if (entry.slot >= schema.keys.size()) continue;
     const Slot end = is_section(schema, {.slot = entry.slot}) ? schema.section_of(entry.slot)->end : entry.slot + 1;
-    for (Slot slot = entry.slot; slot < end; ++slot) affected |= readers_->of_slot(slot);
+    for (Slot slot = entry.slot; slot < end; ++slot) note(slot);
   }
   return affected;
 }
@@ -123,7 +122,7 @@ Formulas Precedent::carry_over(const Effective& other, SchemaEvaluator& evaluato
   if (!is_whole(started_) || !is_whole(other) || other.resolved.applies != recipe_->applies) return {};
   const Formulas affected = affected_by(other);
   for (const auto& [index, value] : terms_) {
-    if (!affected[index]) evaluator.take_term(index, value);
+    if (!affected[other.schema.rules.size() + index]) evaluator.take_term(index, value);
   }
   return passes_ - affected;
 }

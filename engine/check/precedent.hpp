@@ -4,11 +4,11 @@
 #include <memory>
 #include <vector>
 
-#include "check/effective.hpp"
+#include "check/judge.hpp"
 
 namespace roux {
 
-/// A bit for each term of a schema, and then for each rule.
+/// A bit for each rule of a schema, and then for each term.
 using Formulas = boost::dynamic_bitset<>;
 
 /// Which terms and rules can read each value, themselves or through terms.
@@ -29,8 +29,8 @@ class Precedent {
  public:
   Precedent(std::shared_ptr<const Resolved> recipe, std::shared_ptr<const Readers> readers);
 
-  /// Gives the evaluator of `other` the terms that hold for it too. The result has a bit for each rule that it passes
-  /// for the same reason; it is empty if nothing is sure.
+  /// Gives the evaluator of `other` the terms that hold for it too. The result has a bit for each rule, set if it
+  /// passes for the same reason; it is empty if nothing is sure.
   Formulas carry_over(const Effective& other, SchemaEvaluator& evaluator) const;
 
  private:
@@ -39,7 +39,7 @@ class Precedent {
   std::shared_ptr<const Resolved> recipe_;
   std::shared_ptr<const Readers> readers_;
   Effective started_;
-  Arena arena_;
+  Judge judge_;  ///< The terms live in it.
   std::vector<std::pair<std::uint32_t, Value>> terms_;
   Formulas passes_;
 };

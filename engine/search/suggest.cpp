@@ -6,14 +6,16 @@
 #include "catalog/request.hpp"
 #include "core/json.hpp"
 #include "schema/types.hpp"
+#include "search/glance.hpp"
 #include "search/suggest.hpp"
-#include "search/trial.hpp"
 
 namespace roux {
 namespace {
 
 constexpr std::size_t most_keys = 3;
 constexpr std::size_t most_values = 2;
+/// Once there is a suggestion that works, a side of a number is given up after so many values that do not.
+constexpr std::ptrdiff_t most_misses = 2;
 /// Each trial resolves all the recipe's writes again; this bounds their total for one rule.
 constexpr std::size_t most_work = 400'000;
 
@@ -56,42 +58,66 @@ bool counts_by_gpus_option(const Resolved& resolved) {
   });
 }
 
+/// The values of one key that mend a rule.
+struct Found {
+  Target target;
+  Value now;
+  std::vector<Value> values = {};
+  bool clean = false;  ///< Whether they break nothing else.
+  /// The attempts that were not clean, nearest first. Whether they mend the rule is asked only if it is to be shown.
+  std::vector<std::pair<Value, Attempt>> others = {};
+
+  bool are_on_one_side(Value one, Value other) const {
+    return one.is_number() && other.is_number() && now.is_number() &&
+           (compare(one, now) < 0) == (compare(other, now) < 0);
+  }
+
+  /// For a number, the nearest on each side is enough.
+  bool has_room_for(Value value) const {
+    return values.size() < most_values &&
+           std::ranges::none_of(values, [&](Value other) { return are_on_one_side(value, other); });
+  }
+
+  std::ptrdiff_t misses_before(Value value) const {
+    return std::ranges::count_if(others, [&](const auto& other) { return are_on_one_side(value, other.first); });
+  }
+
+  void take_those_that_break_others() {
+    for (auto& [value, attempt] : others) {
+      if (has_room_for(value) && attempt.mends()) values.push_back(value);
+    }
+  }
+
+  /// A number that is nearer than one of the clean values, and mends this rule alone; absent if there is none.
+  Value nearer() {
+    for (auto& [value, attempt] : others) {
+      if (attempt.mends()) return value.is_number() ? value : Value();
+    }
+    return {};
+  }
+};
+
 class Search {
  public:
-  Search(const Effective& effective, const Verdict& verdict, const Rule& rule)
-      : schema_(effective.schema),
-        effective_(effective),
-        resolved_(effective.resolved),
-        verdict_(verdict),
-        index_(static_cast<std::size_t>(&rule - schema_.rules.data())) {}
-
-  struct Found {
-    Target target;
-    std::vector<Value> values;
-    bool clean = false;  ///< Whether they break nothing else.
-    /// Nearer than one of the values, and enough for this rule, but not for all others.
-    Value nearer = {};
-  };
+  explicit Search(const Breach& breach)
+      : breach_(breach), schema_(breach.effective.schema), resolved_(breach.effective.resolved) {}
 
   Found search(const Fix& fix) {
-    Found found{target_of(schema_, fix.name, arena_), {}};
-    const Value now = or_null(as_written(resolved_).get(found.target));
-    if (resolved_.is_secret(resolved_.slot_of(found.target))) return found;
-    for (const Value value : candidates(fix, found.target, now)) {
-      // For a number, the nearest on each side.
-      const auto same_side = [&](Value other) {
-        return value.is_number() && other.is_number() && now.is_number() &&
-               (compare(value, now) < 0) == (compare(other, now) < 0);
-      };
-      const bool has_room = found.values.size() < most_values && std::ranges::none_of(found.values, same_side);
-      if (found.clean && !has_room) continue;
-      const Result trial = attempt(found.target, value);
-      if (trial == Result::clean && !found.clean) {
-        found = {found.target, {value}, true, found.values.empty() ? Value() : found.values[0]};
-      } else if (found.clean && trial == Result::passes && found.nearer.is_absent()) {
-        found.nearer = value;
-      } else if (has_room && trial == (found.clean ? Result::clean : Result::passes)) {
+    const Target target = target_of(schema_, fix.name, arena_);
+    Found found{target, or_null(as_written(resolved_).get(target))};
+    if (resolved_.is_secret(resolved_.slot_of(target))) return found;
+    std::vector<Value> values = candidates(fix, target, found.now);
+    std::optional<std::pair<Value, Attempt>> witness = drop_hopeless(target, values);
+    for (const Value value : values) {
+      if (!found.has_room_for(value) || (has_clean_ && found.misses_before(value) >= most_misses)) continue;
+      const bool is_witness = witness && witness->first == value;
+      if (!is_witness && !can_afford_attempt()) break;
+      Attempt tried = is_witness ? std::move(witness->second) : attempt(target, value);
+      if (tried.is_clean()) {
         found.values.push_back(value);
+        found.clean = has_clean_ = true;
+      } else {
+        found.others.emplace_back(value, std::move(tried));
       }
     }
     return found;
@@ -108,11 +134,28 @@ class Search {
       return std::ranges::any_of(resolved_.inputs.request->writes,
                                  [&](const Write& asked) { return asked.target.slot == write.target.slot; });
     };
-    return std::ranges::none_of(layer->writes, is_asked) && attempt(layer->writes, no_slot) == Result::clean;
+    return std::ranges::none_of(layer->writes, is_asked) && can_afford_attempt() &&
+           Attempt(breach_, layer->writes, no_slot).is_clean();
   }
 
  private:
-  enum class Result : std::uint8_t { fails, passes, clean };
+  /// Leaves the values that mend the rule at a glance, if one real attempt bears the glances out. Gives that attempt.
+  std::optional<std::pair<Value, Attempt>> drop_hopeless(const Target& target, std::vector<Value>& values) {
+    constexpr std::size_t fewest_worth_it = 3;
+    // With an aim, a glance takes an estimate, as an attempt does.
+    if (values.size() < fewest_worth_it || breach_.rule().aim || target.slot == no_slot || !target.path.empty() ||
+        !can_afford_attempt())
+      return std::nullopt;
+    Glance glance(breach_, target.slot);
+    std::vector<Value> hopeful;
+    std::ranges::copy_if(values, std::back_inserter(hopeful), [&](Value value) { return glance.may_mend(value); });
+    const Value first = hopeful.empty() ? values[0] : hopeful[0];
+    Attempt witness = attempt(target, first);
+    if (witness.effective() != nullptr && glance.agrees_with(*witness.effective(), first) &&
+        !(hopeful.empty() && witness.mends()))
+      values = std::move(hopeful);
+    return std::pair(first, std::move(witness));
+  }
 
   std::vector<Value> candidates(const Fix& fix, const Target& target, Value now) {
     std::vector<Value> given =
@@ -133,8 +176,7 @@ class Search {
 
   std::vector<Value> listed(Formula formula) {
     try {
-      const auto items =
-          items_of(SchemaEvaluator(effective_.view(), &effective_, workspace_).evaluate(formula), workspace_);
+      const auto items = items_of(breach_.evaluator.evaluate(formula), workspace_);
       return {items.begin(), items.begin() + std::min<std::ptrdiff_t>(std::ssize(items), 1000)};
     } catch (const Unknown&) {
       return {};
@@ -143,47 +185,22 @@ class Search {
     }
   }
 
-  Result attempt(const Target& target, Value value) {
+  Attempt attempt(const Target& target, Value value) const {
     std::vector<Write> writes = {write_of(resolved_, target, value)};
     if (target.slot == schema_.gpu_count && counts_by_gpus_option(resolved_))
       writes.emplace_back(write_of(resolved_, {.slot = schema_.scaled}, value)).action = Action::scale;
-    return attempt(std::move(writes), target.slot);
+    return {breach_, std::move(writes), target.slot};
   }
 
-  Result attempt(std::vector<Write> writes, Slot slot) {
-    work_ += work_of_trial(resolved_);
-    const auto tried = work_ > most_work ? nullptr : try_change(effective_, std::move(writes));
-    return tried ? outcome(tried->effective, slot) : Result::fails;
-  }
+  bool can_afford_attempt() { return (work_ += work_of_trial(resolved_)) <= most_work; }
 
-  Result outcome(const Effective& tried, Slot slot) const {
-    using Outcome = Verdict::Outcome;
-    Arena arena;
-    if (const Formula aim = schema_.rules[index_].aim; aim && !truthy(try_formula(tried.view(), aim, arena)))
-      return Result::fails;
-    const Verdict verdict = judge(tried);
-    bool ignored = false;
-    for_each_overwrite(tried,
-                       [&](const StartupChange& change) { ignored = ignored || change.assignment->slot == slot; });
-    if (verdict.outcomes[index_] != Outcome::passed || ignored ||
-        tried.resolved.refusals.size() > resolved_.refusals.size())
-      return Result::fails;
-    for (std::size_t i = 0; i < verdict.outcomes.size(); ++i) {
-      if (verdict.outcomes[i] >= Outcome::broken && verdict.outcomes[i] != Outcome::echo &&
-          verdict_.outcomes[i] != Outcome::broken)
-        return Result::passes;
-    }
-    return Result::clean;
-  }
-
+  const Breach& breach_;
   const Schema& schema_;
-  const Effective& effective_;
   const Resolved& resolved_;
-  const Verdict& verdict_;
-  std::size_t index_;
   Arena arena_;
   Workspace workspace_{arena_};
   std::size_t work_ = 0;
+  bool has_clean_ = false;
 };
 
 /// Whether the rule's fixes include a size or a layout that the search chooses.
@@ -196,13 +213,15 @@ bool is_about_layout(const Schema& schema, const Rule& rule) {
   });
 }
 
-void add_suggestions(const Effective& effective, const Verdict& verdict, const Rule& rule, Diagnostic& error) {
+void add_suggestions(const Breach& breach, Diagnostic& error) {
+  const Effective& effective = breach.effective;
   const Schema& schema = effective.schema;
-  Search search(effective, verdict, rule);
-  std::vector<Search::Found> all;
+  const Rule& rule = breach.rule();
+  Search search(breach);
+  std::vector<Found> all;
   for (const Fix& fix : rule.fixes) {
-    if (static_cast<std::size_t>(std::ranges::count(all, true, &Search::Found::clean)) == most_keys) break;
-    if (Search::Found found = search.search(fix); !found.values.empty()) all.push_back(std::move(found));
+    if (static_cast<std::size_t>(std::ranges::count(all, true, &Found::clean)) == most_keys) break;
+    all.push_back(search.search(fix));
   }
   const auto layer =
       std::ranges::find_if(rule.layers, [&](std::string_view name) { return search.is_mended_by(name); });
@@ -210,22 +229,25 @@ void add_suggestions(const Effective& effective, const Verdict& verdict, const R
     error.suggestions.push_back({"layers", Value::text(*layer).json(), formatted("--layer={}", *layer)});
     error.help.push_back(formatted("the layer {} would work", *layer));
   }
-  if (layer != rule.layers.end() || std::ranges::any_of(all, &Search::Found::clean))
-    std::erase_if(all, [](const Search::Found& found) { return !found.clean; });
-  all.resize(std::min(all.size(), most_keys));
+  if (layer == rule.layers.end() && std::ranges::none_of(all, &Found::clean))
+    std::ranges::for_each(all, &Found::take_those_that_break_others);
+  std::erase_if(all, [](const Found& found) { return found.values.empty(); });
+  if (all.size() > most_keys) all.erase(all.begin() + most_keys, all.end());
   const bool scales = counts_by_gpus_option(effective.resolved);
-  for (const auto& [target, values, clean, nearer] : all) {
+  for (Found& found : all) {
+    const Target& target = found.target;
     const std::string name = name_of(schema, target);
     std::vector<std::string> shown;
-    for (const Value value : values) {
+    for (const Value value : found.values) {
       shown.push_back(show(value));
       error.suggestions.push_back(
           {name, value.json(),
            scales && target.slot == schema.gpu_count ? "--gpus=" + value.json() : as_argument(schema, target, value)});
     }
     error.help.push_back(formatted("{} = {} would {}", name, list_in_words(shown, "or"),
-                                   clean ? "work" : "pass this rule, but not all others"));
-    if (nearer.is_number()) error.help.back() += formatted("; {} passes this rule, but breaks another", show(nearer));
+                                   found.clean ? "work" : "pass this rule, but not all others"));
+    if (const Value nearer = found.clean ? found.nearer() : Value(); nearer.is_number())
+      error.help.back() += formatted("; {} passes this rule, but breaks another", show(nearer));
   }
   Arena arena;
   if (!rule.on_resume && is_about_layout(schema, rule) && truthy(term_value(effective.view(), "fit_may_help", arena)))

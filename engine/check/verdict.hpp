@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "check/effective.hpp"
+
+namespace roux {
+
+/// How the rules went on one config. It holds no prose, so that passing is quick.
+struct Verdict {
+  enum class Outcome : std::uint8_t { passed, skipped, warned, broken, failed, echo };
+
+  std::vector<Outcome> outcomes;  ///< By rule.
+  std::vector<std::pair<const Rule*, Slot>> skipped;
+  std::vector<std::pair<const Rule*, std::string>> failures;
+  std::size_t broken_count = 0;
+  std::size_t warned_count = 0;
+};
+
+/// Throws FormulaError or Unknown.
+inline bool passes_rule(const Rule& rule, SchemaEvaluator& evaluator) {
+  return (rule.when && !evaluator.test(rule.when)) || evaluator.test(rule.require);
+}
+
+Verdict judge(const Effective& effective);
+
+}  // namespace roux
