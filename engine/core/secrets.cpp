@@ -12,6 +12,8 @@ namespace {
 constexpr std::size_t npos = std::string_view::npos;
 /// Providers' tokens are longer than this, and few names are.
 constexpr std::size_t shortest_token = 20;
+/// A shorter number is no password.
+constexpr std::size_t shortest_pin = 4;
 /// No name is longer. It keeps the search linear.
 constexpr std::size_t longest_name = 256;
 
@@ -101,7 +103,6 @@ bool Secrets::precedes_secret(std::string_view word) const {
 }
 
 bool Secrets::is_harmless(std::string_view name, std::string_view text) const {
-  constexpr std::size_t shortest_pin = 4;
   if (text.size() <= longest_name && is_one_of(lower(text), switches)) return true;
   if (ends_with_one_of(words_of(name), password_endings)) return text.size() < shortest_pin && parse_float(text);
   // A key in base 64 may start with a slash too, but has none of these characters.
@@ -121,11 +122,14 @@ std::size_t Secrets::find_in(std::string_view text) const {
 }
 
 bool Secrets::holds_secret(std::string_view name, Value value) const {
+  const auto is_secret_by_name = [&](std::string_view text) {
+    // Most variables hold 0 or 1, and then their names need no look.
+    const bool is_short_number = text.size() < shortest_pin && !text.empty() && std::ranges::all_of(text, is_digit);
+    return !is_short_number && names_secret(name) && !is_harmless(name, text);
+  };
   switch (value.kind()) {
-    case Kind::integer: return !name.empty() && names_secret(name) && !is_harmless(name, value.json());
-    case Kind::text:
-      return (!name.empty() && names_secret(name) && !is_harmless(name, value.as_text())) ||
-             find_in(value.as_text()) != npos;
+    case Kind::integer: return !name.empty() && is_secret_by_name(std::to_string(value.as_int()));
+    case Kind::text: return is_secret_by_name(value.as_text()) || find_in(value.as_text()) != npos;
     case Kind::list: return std::ranges::any_of(value.as_list(), [&](Value item) { return holds_secret(name, item); });
     case Kind::table:
       return std::ranges::any_of(value.as_table(), [&, is_named = names_secret(name)](const Member& member) {

@@ -83,3 +83,22 @@ def test_a_new_file_with_a_secret_is_private(roux):
     roux.run("resolve", "--all", "--root", "r", "--out-dir", "out")
     assert mode(roux.folder / "one.json") == mode(roux.folder / "out/mine.json") == 0o600
     assert mode(roux.folder / f"out/{LLAMA}.json") == mode(roux.folder / "r/mine.toml")
+
+
+@pytest.mark.parametrize(("before", "after"), [(0o644, 0o600), (0o664, 0o600), (0o640, 0o640)])
+def test_a_secret_does_not_land_in_a_file_that_all_can_read(roux, before, after):
+    path = roux.write("out.json", "{}")
+    path.chmod(before)
+    roux.run("resolve", LLAMA, "--set=env_vars.HF_TOKEN=dummyvalue", "-o", "out.json")
+    assert mode(path) == after
+
+
+def test_out_dir_renews_the_files_that_stay_and_replaces_those_that_differ(roux):
+    roux.run("resolve", "--all", "--out-dir", "out")
+    same, *_, other = sorted((roux.folder / "out").iterdir())
+    text = other.read_text()
+    other.write_text(text.replace("true", "null", 1))
+    os.utime(same, (0, 0))
+    roux.run("resolve", "--all", "--out-dir", "out")
+    assert other.read_text() == text
+    assert same.stat().st_mtime > 0

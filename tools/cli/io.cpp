@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <optional>
 #include <system_error>
+#include <utility>
 
 namespace roux::cli {
 namespace {
@@ -54,6 +55,25 @@ int copy_access(int descriptor, const struct stat& old) {
   const bool keeps_owner = fchown(descriptor, old.st_uid, old.st_gid) == 0;
   const bool keeps_group = keeps_owner || fchown(descriptor, static_cast<uid_t>(-1), old.st_gid) == 0;
   return fchmod(descriptor, old.st_mode & (keeps_owner && keeps_group ? ALLPERMS : ACCESSPERMS)) != 0 ? errno : 0;
+}
+
+/// If the file has this text already, it only gets a new time. Freeing a file's blocks may cost more than all else.
+bool refresh_if_same(const std::string& path, const struct stat& old, std::string_view text) {
+  if (std::cmp_not_equal(old.st_size, text.size())) return false;
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return false;
+  std::string held(text.size(), '\0');
+  const bool refreshed = read(descriptor, held.data(), held.size()) == std::ssize(held) && held == text &&
+                         futimens(descriptor, nullptr) == 0;
+  close(descriptor);
+  return refreshed;
+}
+
+/// Gives errno, or 0. Both ways are atomic, but ext4 writes a file out at once if it is renamed over another.
+int put_in_place(const std::string& draft, const fs::path& target, bool swaps) {
+  if (swaps && renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0)
+    return unlink(draft.c_str()) != 0 ? errno : 0;
+  return rename(draft.c_str(), target.c_str()) != 0 ? errno : 0;
 }
 
 /// Also where the last link dangles: its target is then created.
@@ -105,6 +125,11 @@ void write_file(const std::string& path, std::string_view text, const FileOption
     expect_success(descriptor < 0 || fcntl(descriptor, F_SETFL, O_APPEND) != 0 ? errno : 0, path);
     return expect_success(fill_and_close(descriptor, text, false), path);
   }
+  if (exists && options.holds_secret && (old.st_mode & S_IROTH) != 0) {
+    old.st_mode &= ~static_cast<mode_t>(S_IRWXG | S_IRWXO);
+  } else if (exists && !options.synced && refresh_if_same(path, old, text)) {
+    return;
+  }
   const fs::path target = follow_links(path);
   // Hidden, so that it is never taken for a recipe.
   const std::string stem =
@@ -119,7 +144,7 @@ void write_file(const std::string& path, std::string_view text, const FileOption
   }
   int code = exists ? copy_access(descriptor, old) : 0;
   code = std::max(code, fill_and_close(descriptor, text, options.synced));
-  if (code == 0 && rename(draft.c_str(), target.c_str()) != 0) code = errno;
+  if (code == 0) code = put_in_place(draft, target, exists && !options.synced);
   if (code != 0) unlink(draft.c_str());
   expect_success(code, path);
 }

@@ -18,7 +18,7 @@ void print_diagnostics(std::span<const Diagnostic> diagnostics);
 
 struct FileOptions {
   bool synced = true;
-  /// A new file is then for its owner alone.
+  /// A new file is then for its owner alone, and so is one that all could read.
   bool holds_secret = false;
 };
 

@@ -1,5 +1,7 @@
 // Parses the command line, runs the command, and turns its outcome into an exit status.
 
+#include <malloc.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -112,6 +114,8 @@ int main(int argc, char** argv) {
   // A closed pipe or a file size limit is then an error of the write, which cleans up after itself.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  // Configs come and go by the thousand, and each would otherwise grow the heap and shrink it again.
+  mallopt(M_TOP_PAD, 4 << 20);  // NOLINT(concurrency-mt-unsafe): there is one thread yet
   try {
     return dispatch(std::span(argv, static_cast<std::size_t>(argc)).subspan(1));
   } catch (const roux::Error& error) {
