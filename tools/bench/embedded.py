@@ -1,6 +1,7 @@
 """Prints the seconds for each call from Python, with a new override in each, to roux or to Jsonnet.
 
-Usage: embedded.py resolve|estimate|fit RECIPE MILLISECONDS | embedded.py jsonnet FILE MILLISECONDS
+Usage: embedded.py resolve|refuse|estimate|fit|job RECIPE MILLISECONDS KEY=VALUE
+       embedded.py jsonnet FILE MILLISECONDS ''
 """
 
 import importlib
@@ -10,13 +11,32 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+# The first calls read and compile the recipe's files.
+WARM_CALLS = 2
 
-def roux_call(work: str, recipe: str) -> Callable[[int], Any]:
-    catalog = importlib.import_module("roux").Catalog()
-    if work == "resolve":
-        return lambda seed: catalog.resolve(recipe, set={"rng.seed": seed}).emit("json")
-    method = getattr(catalog, work)
-    return lambda seed: method(recipe, set={"rng.seed": seed})
+
+def roux_call(work: str, recipe: str, setting: str) -> Callable[[int], Any]:
+    roux = importlib.import_module("roux")
+    catalog = roux.Catalog()
+    site = catalog.site("nvl72")
+    key, _, text = setting.partition("=")
+    further = {key: text if text.isalpha() else json.loads(text)} if setting else {}
+
+    def refuse(seed: int) -> str:
+        try:
+            catalog.resolve(recipe, set={"rng.seed": seed, **further})
+        except roux.RuleError as error:
+            return str(error)
+        sys.exit(f"{setting} breaks no rule")
+
+    calls: dict[str, Callable[[int], Any]] = {
+        "resolve": lambda seed: catalog.resolve(recipe, set={"rng.seed": seed, **further}).emit("json"),
+        "refuse": refuse,
+        "estimate": lambda seed: catalog.estimate(recipe, set={"rng.seed": seed, **further}),
+        "fit": lambda seed: catalog.fit(recipe, set={"rng.seed": seed, **further}),
+        "job": lambda seed: catalog.job(recipe, site, set={"rng.seed": seed, **further}),
+    }
+    return calls[work]
 
 
 def jsonnet_call(file: str) -> Callable[[int], str]:
@@ -24,8 +44,10 @@ def jsonnet_call(file: str) -> Callable[[int], str]:
     return lambda seed: str(evaluate("call", f"(import {json.dumps(file)}) + {{rng+: {{seed: {seed}}}}}"))
 
 
-def main(work: str, recipe: str, milliseconds: str) -> None:
-    call = jsonnet_call(recipe) if work == "jsonnet" else roux_call(work, recipe)
+def main(work: str, recipe: str, milliseconds: str, setting: str) -> None:
+    call = jsonnet_call(recipe) if work == "jsonnet" else roux_call(work, recipe, setting)
+    for seed in range(1, WARM_CALLS + 1):
+        call(seed)
     if work in ("resolve", "jsonnet") and json.loads(call(7))["rng"]["seed"] != 7:
         sys.exit(f"{work} ignored the override")
     calls = 0

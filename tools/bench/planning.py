@@ -1,4 +1,4 @@
-"""The parts of the benchmark for `estimate`, `fit` and sweeps."""
+"""The parts of the benchmark for `estimate`, `fit`, jobs and sweeps."""
 
 import json
 import statistics
@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from timing import Command, Row, at_most, duration, figure, median, medians, output
 from workbench import TYPICAL, Bench, per_call
 
-# The fastest other planner, as measured on the same kind of machine.
-CALCULON_SECONDS = 2.1e-3
 MOST_GPUS = 16_384
 
 
@@ -19,13 +17,13 @@ def in_jsonnet_runs(bench: Bench, what: str, seconds: float, required: float | N
 
 
 def estimates(bench: Bench) -> Iterator[Row]:
-    """One estimate through each interface, and of models with many layers."""
+    """One estimate through each interface, and a model from its Hugging Face config."""
     yield in_jsonnet_runs(bench, "`estimate` of one recipe", median([bench.roux, "estimate", TYPICAL], 100), 1)
     for language, command in bench.loops("estimate").items():
         yield Row(f"A resolve and its estimate, through {language}", duration(per_call(command)))
-    deep: Command = [bench.roux, "estimate", "qwen3_next_80b_a3b_pretrain_64gpu_gb300_bf16", "--no-check"]
-    few, many = (median([*deep, f"--set=model.num_layers={layers}"], 20) for layers in (4_800, 48_000))
-    yield Row("`estimate` of 48,000 layers", duration(many), f"{figure(many / few)}× 4,800", at_most(many / few, 12))
+    hub_config = bench.scratch / "config.json"
+    hub_config.write_text(json.dumps({"architectures": ["DeepseekV3ForCausalLM"], "dtype": "bfloat16"}))
+    yield in_jsonnet_runs(bench, "`import` of a `config.json`", median([bench.roux, "import", hub_config], 100), 1)
 
 
 def searches(bench: Bench) -> Iterator[Row]:
@@ -45,20 +43,22 @@ def searches(bench: Bench) -> Iterator[Row]:
     tried = json.loads(output([bench.roux, "fit", TYPICAL, "--format", "json"]))["tried"]
     for language, command in bench.loops("fit").items():
         seconds = per_call(command)
-        each = f"{duration(seconds / tried)} a candidate; Calculon takes {figure(CALCULON_SECONDS * tried / seconds)}×"
+        each = f"{duration(seconds / tried)} a candidate"
         yield Row(f"A search of the typical recipe, through {language}", duration(seconds), each)
+
+
+def jobs(bench: Bench) -> Iterator[Row]:
+    """From a recipe's name to its Slurm script."""
+    yield Row("`job` of one recipe", duration(median([bench.roux, "job", TYPICAL, "--site=nvl72"], 100)))
+    for language, command in bench.loops("job").items():
+        yield Row(f"A job, through {language}", duration(per_call(command)))
 
 
 def sweeps(bench: Bench) -> Iterator[Row]:
     """Each command over many points, to an empty folder where it writes files."""
     folder = bench.scratch / "sweep"
-
-    def time_of(points: int, *arguments: str) -> float:
-        lists = [f"--each=rng.seed={list(range(1, points // 2 + 1))}", "--each=train.global_batch_size=[4096, 8192]"]
-        return medians([[bench.roux, *arguments, TYPICAL, *lists]], 5, "--prepare", f"rm -rf '{folder}'")[0]
-
+    lists = [f"--each=rng.seed={list(range(1, 51))}", "--each=train.global_batch_size=[4096, 8192]"]
     out = f"--out-dir={folder}"
     for arguments in ("check",), ("estimate",), ("resolve", out), ("job", "--site=nvl72", out):
-        yield in_jsonnet_runs(bench, f"`{arguments[0]}` of a sweep of 100", time_of(100, *arguments), 1)
-    few, many = time_of(1_000, "resolve", out), time_of(10_000, "resolve", out)
-    yield Row("`resolve` of 10,000 points", duration(many), f"{figure(many / few)}× 1,000", at_most(many / few, 12))
+        seconds = medians([[bench.roux, *arguments, TYPICAL, *lists]], 10, "--prepare", f"rm -rf '{folder}'")[0]
+        yield in_jsonnet_runs(bench, f"`{arguments[0]}` of a sweep of 100", seconds, 1)

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -35,6 +36,12 @@ def median(command: Command, runs: int, status: int = 0) -> float:
     """A first run checks the status and warms the caches."""
     output(command, status)
     return medians([command], runs, *(["--ignore-failure"] if status else []))[0]
+
+
+def medians_in_turn(commands: Sequence[Command], rounds: int, runs: int) -> list[float]:
+    """The commands take turns, so that a change in the machine's speed meets all alike."""
+    by_round = [medians(commands, runs, "--warmup=1") for _ in range(rounds)]
+    return [statistics.median(times) for times in zip(*by_round, strict=True)]
 
 
 def peak_bytes(command: Command) -> int:

@@ -17,12 +17,24 @@ SIBLING = "deepseek_v3_pretrain_256gpu_gb200_fp8mx"
 LOOP_MILLISECONDS = "700"
 
 
+def seeded(base: str, seed: int) -> str:
+    return f'base = "{base}"\n\n[overrides]\nrng.seed = {seed}\n'
+
+
+def root_rules(count: int) -> str:
+    return "".join(
+        f'[rules.limit_{n}]\nrequire = "num_gpus <= {n} * 1024"\nmessage = "{{num_gpus}} GPUs"\nfix = ["num_gpus"]\n'
+        for n in range(1, count + 1)
+    )
+
+
 class Bench:
     """Each piece is made when a part first needs it."""
 
-    def __init__(self, build: Path, peer_programs: Path | None, scratch: Path) -> None:
+    def __init__(self, build: Path, other_commands: dict[str, Path], peer_programs: Path | None, scratch: Path) -> None:
         self.build = build
         self.roux = build / "roux"
+        self.other_commands = other_commands
         self.peer_programs = peer_programs
         self.scratch = scratch
 
@@ -35,6 +47,14 @@ class Bench:
     @cached_property
     def configs(self) -> dict[str, Tree]:
         return {path.stem: json.loads(path.read_text()) for path in sorted(self.resolved.iterdir())}
+
+    @cached_property
+    def with_edited_catalogue(self) -> Path:
+        """The command in a prefix of its own, where no shipped file is as the build has parsed it."""
+        prefix = self.scratch / "edited"
+        for path in shutil.copytree(CATALOGUE, prefix / "share/roux/recipes.d").rglob("*.toml"):
+            path.write_text(path.read_text() + "\n")
+        return Path(shutil.copy(self.roux, prefix))
 
     @cached_property
     def peers(self) -> Peers:
@@ -52,13 +72,15 @@ class Bench:
         """One run of the typical recipe, as a new process."""
         return median(self.peers.commands(TYPICAL)["Jsonnet"], 20)
 
-    def loops(self, work: str, recipe: str = TYPICAL) -> dict[str, Command]:
-        """For each language, a command that prints the seconds for one call."""
+    def loops(
+        self, work: str, recipe: str = TYPICAL, setting: str = "", milliseconds: str = LOOP_MILLISECONDS
+    ) -> dict[str, Command]:
+        """For each language, a command that prints the seconds for one call. `setting` is KEY=VALUE, or empty."""
         python: Command = ["env", f"PYTHONPATH={self.build / 'tools/python'}", sys.executable, HERE / "embedded.py"]
         return {
-            "C++": [self.build / "tools/bench/embedded-cpp", work, CATALOGUE, recipe, LOOP_MILLISECONDS],
-            "C": [self.build / "tools/bench/embedded-c", work, CATALOGUE, recipe, LOOP_MILLISECONDS],
-            "Python": [*python, work, recipe, LOOP_MILLISECONDS],
+            "C++": [self.build / "tools/bench/embedded-cpp", work, CATALOGUE, recipe, milliseconds, setting],
+            "C": [self.build / "tools/bench/embedded-c", work, CATALOGUE, recipe, milliseconds, setting],
+            "Python": [*python, work, recipe, milliseconds, setting],
         }
 
     def slowest(self) -> str:
