@@ -17,24 +17,24 @@ foundation_files = {
   'schema': 'binder lints load_classes load_keys load_logic load_mappings load_objects load_search load_terms loader move_formulas names schema sources types',
 }
 engine_files = {
-  'catalog': 'links plan recipe_file replaceable request root runner_writes shortcuts writes written_keys',
+  'catalog': 'links plan recipe_file replaceable request root runner_writes setting_reader shortcuts writes written_keys',
   'resolve': 'adapt alias conditions draft resolve resolved resolver tables tasks',
   'bridge': 'other_version override_file read write',
   'check': 'check describe effective gather labels lints lost_settings overrides pipeline precedent report unread_params',
   'estimate': 'estimate render',
   'explain': 'explain render',
-  'diff': 'compare overrides render runner',
+  'diff': 'compare overrides render runner sides spelling trace',
   'emit': 'json recipe',
   'snapshot': 'locate shipped snapshot',
   'search': 'candidates filter fit fit_render influence layouts list suggest sweep trial',
   'import': 'fitted gaps hub hub_mapping nearest override_file run started writer',
   'impact': 'impact render',
-  'job': 'jobset launch launchable payload schedule shape site slurm storage terms variables',
+  'job': 'jobset launch launchable loadable payload schedule shape site slurm storage terms variables',
   'lock': 'lock lock_file',
-  'reference': 'classes facts graph json_schema markdown subgraph text',
+  'reference': 'classes facts graph json_schema markdown names subgraph text',
   'review': 'check_files',
   'api': 'catalog config diff fit job reference review sweep',
-  'c': 'catalog config errors estimate fit job',
+  'c': 'catalog config errors estimate fit job shape',
 }
 foundation_sources = []
 engine_sources = []

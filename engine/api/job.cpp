@@ -40,8 +40,7 @@ Config resolve_for_job(const Catalog& catalog, std::string_view recipe, Request 
                        JobFormat format, const JobOptions& options) {
   if (request.bridge.empty()) request.bridge = site.bridge();
   Config config = resolve_launchable(catalog, recipe, request);
-  const Effective& started = config.state().started();
-  const std::vector<Setting> settings = settings_for(Schedule(started, site.state(), format, options), started);
+  const std::vector<Setting> settings = settings_for_schedule(config.state().started(), site.state(), format, options);
   if (settings.empty()) return config;
   // What the caller sets comes later and wins, and `make_job` says if that will not do.
   request.set.insert(request.set.begin(), settings.begin(), settings.end());

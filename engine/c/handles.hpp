@@ -36,7 +36,7 @@ struct roux_estimate {
   roux::Estimate estimate;
 };
 
-/// There is at least one.
+/// Its `fit` has a chosen layout.
 struct roux_layouts {
   roux::Fit fit;
 };

@@ -45,10 +45,10 @@ void check_replaceable(const Roots& roots, const std::string& path) {
     const std::string_view body = text.substr(text.find('\n') + 1);
     if (text.empty() || text.starts_with(signature_of(body))) return;
     const bool was_edited = text.find(signature_start) != std::string_view::npos;
-    const bool has_keys = text.find('=') != std::string_view::npos;
+    const bool has_assignments = text.find('=') != std::string_view::npos;
     compile_recipe(file);
     // One that does not parse may be a recipe in the middle of an edit.
-    is_precious = is_precious || was_edited || is_more_than_flat(file) || (!file.usable && !is_lock && has_keys);
+    is_precious = is_precious || was_edited || is_more_than_flat(file) || (!file.usable && !is_lock && has_assignments);
   } catch (const Error&) {
     // It is a device, or cannot be read. Only its place tells.
   }

@@ -63,12 +63,11 @@ class Linter {
       const bool kept =
           own.action == Action::set && own.target.path.empty() && own.value == resolved_.values[entry.slot];
       if (restated || kept) continue;
-      found_
-          .add(diagnostic_at(
-              resolved_, &entry, lint::undone_write,
-              formatted("a `final` layer undoes this write to `{}`", name_of(resolved_.schema, own.target))))
-          .notes.push_back(
-              {later.origin.position(), formatted("`{}` writes it afterwards", resolved_.file_of(*replacement)->name)});
+      Diagnostic& warning = found_.add(
+          diagnostic_at(resolved_, &entry, lint::undone_write,
+                        formatted("a `final` layer undoes this write to `{}`", name_of(resolved_.schema, own.target))));
+      warning.notes.push_back(
+          {later.origin.position(), formatted("`{}` writes it afterwards", resolved_.file_of(*replacement)->name)});
     }
   }
 

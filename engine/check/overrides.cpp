@@ -18,16 +18,21 @@ bool is_default(const Resolved& resolved, Slot slot) {
   return of != nullptr && section->default_of(*of, slot) == resolved.values[slot];
 }
 
+/// A step that only reports leaves the key as it is written, and Bridge acts on another value.
+Value value_in_effect(const Effective& effective, const StartupChange& change) {
+  return change.step->report_only ? change.after : effective.values[change.assignment->slot];
+}
+
 Diagnostic describe_ignored(const Effective& effective, const Entry& entry, const StartupChange& change) {
   const Schema& schema = effective.schema;
   const Slot governor = change.assignment->governor;
   const Resolved& resolved = effective.resolved;
-  const Value becomes = change.step->report_only ? change.after : effective.values[entry.slot];
+  const Value becomes = value_in_effect(effective, change);
   std::string message = formatted(
       "`{}` = {} has no effect: Bridge's start-up makes it {}", schema.keys[entry.slot].name,
       show(resolved.shown(entry.slot, resolved.values[entry.slot])), show(resolved.shown(entry.slot, becomes)));
   if (governor != no_slot) message += formatted(", as `{}` decides", schema.keys[governor].name);
-  Diagnostic diagnostic = diagnostic_at(effective.resolved, &entry, lint::ignored_override, std::move(message));
+  Diagnostic diagnostic = diagnostic_at(resolved, &entry, lint::ignored_override, std::move(message));
   if (governor != no_slot) diagnostic.notes.push_back(note_value(effective, {.slot = governor}));
   if (!change.step->doc.empty()) diagnostic.help.emplace_back(change.step->doc);
   return diagnostic;
@@ -39,7 +44,7 @@ void for_each_overwrite(const Effective& effective, const std::function<void(con
   for (const StartupChange& change : effective.changes) {
     const Slot slot = change.assignment->slot;
     const Value written = effective.resolved.values[slot];
-    const Value becomes = change.step->report_only ? change.after : effective.values[slot];
+    const Value becomes = value_in_effect(effective, change);
     if (written.is_set() && !becomes.is_absent() && becomes != written && effective.overwrite_of(slot) == &change)
       visit(change);
   }

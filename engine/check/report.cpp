@@ -83,9 +83,14 @@ std::string summarize(std::span<const Report> reports, bool strict) {
   std::size_t waiting = 0;
   for (const Report& report : reports) {
     summary += describe_skipped(report);
-    if (!report.ok(strict) && reports.size() > 1) summary += printable(report.name) + ": failed\n";
-    failed += report.ok(strict) ? 0 : 1;
-    if (report.ok(strict) && report.excused) ++(report.only_needs_values() ? waiting : excused);
+    if (!report.ok(strict)) {
+      ++failed;
+      if (reports.size() > 1) summary += printable(report.name) + ": failed\n";
+    } else if (report.excused && report.only_needs_values()) {
+      ++waiting;
+    } else if (report.excused) {
+      ++excused;
+    }
   }
   summary += formatted("checked {}: {} ok, {} failed", counted(reports.size(), "recipe"),
                        reports.size() - failed - excused - waiting, failed);

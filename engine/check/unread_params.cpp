@@ -69,10 +69,9 @@ void report_unread_params(const Resolved& resolved, Diagnostics& found) {
     const Slot slot = resolved.slot_of(param);
     std::string help = advice(resolved, param.name, resolved.values[slot], read);
     if (help.empty()) continue;
-    found
-        .add(diagnostic_at(resolved, resolved.winner(slot), lint::unread_param,
-                           formatted("nothing reads the param `{}`", param.name)))
-        .help.push_back(std::move(help));
+    Diagnostic& warning = found.add(diagnostic_at(resolved, resolved.winner(slot), lint::unread_param,
+                                                  formatted("nothing reads the param `{}`", param.name)));
+    warning.help.push_back(std::move(help));
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/json.hpp"
 #include "core/limits.hpp"
 #include "core/secrets.hpp"
 #include "core/values.hpp"

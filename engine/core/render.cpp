@@ -30,6 +30,13 @@ std::string caret_line(const Diagnostic& diagnostic) {
   return padding + '^';
 }
 
+void write_notes(Output& out, std::string_view label, const std::vector<Note>& notes) {
+  for (const Note& note : notes) {
+    out << "  " << label << ": " << printable(note.message);
+    out << (note.position.file.empty() ? "" : " (" + note.position.text() + ")") << '\n';
+  }
+}
+
 void write_notes(Json& json, std::string_view name, const std::vector<Note>& notes) {
   json.key(name).begin_array();
   for (const Note& note : notes) json.begin_object().field("message", note.message).position(note.position).end();
@@ -53,14 +60,8 @@ std::string render(std::span<const Diagnostic> diagnostics) {
     for (const Stage& stage : stages_of_a_job) {
       if (stage.name == diagnostic.fails) out << "  note: the job would fail " << stage.words << '\n';
     }
-    for (const Note& note : diagnostic.notes) {
-      out << "  note: " << printable(note.message);
-      out << (note.position.file.empty() ? "" : " (" + note.position.text() + ")") << '\n';
-    }
-    for (const Note& link : diagnostic.chain) {
-      out << "  via: " << printable(link.message);
-      out << (link.position.file.empty() ? "" : " (" + link.position.text() + ")") << '\n';
-    }
+    write_notes(out, "note", diagnostic.notes);
+    write_notes(out, "via", diagnostic.chain);
     for (const std::string& help : diagnostic.help) out << "  help: " << printable(help) << '\n';
   }
   return out.take();

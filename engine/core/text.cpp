@@ -6,8 +6,8 @@
 #include <charconv>
 #include <clocale>
 #include <cstdlib>
-#include <cstring>
 #include <numeric>
+#include <span>
 
 namespace roux {
 namespace {
@@ -144,6 +144,14 @@ std::string on_one_line(std::string_view text) {
   std::vector<std::string_view> lines = split(trim(text), "\n");
   std::ranges::transform(lines, lines.begin(), trim);
   return printable(join(lines, " "));
+}
+
+std::string markdown_code(std::string_view text) {
+  const std::string shown = printable(text);
+  std::string fence = "`";
+  while (shown.find(fence) != std::string::npos) fence += fence;
+  const std::string_view padding = fence.size() > 1 || shown.empty() ? " " : "";
+  return formatted("{0}{1}{2}{1}{0}", fence, padding, shown);
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

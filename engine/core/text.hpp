@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,6 +52,8 @@ std::string list_in_words(const std::vector<std::string>& parts, std::string_vie
 std::string align_columns(const std::vector<std::vector<std::string>>& rows);
 /// Its lines trimmed, and joined by spaces.
 std::string on_one_line(std::string_view text);
+/// Users' text as a code span that is safe anywhere in Markdown outside a table.
+std::string markdown_code(std::string_view text);
 /// "1 recipe", "2 recipes".
 std::string counted(std::size_t count, std::string_view noun);
 

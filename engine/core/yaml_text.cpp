@@ -33,7 +33,13 @@ class Writer {
   }
 
  private:
-  void text(std::string_view text) { can_be_plain(text) ? void(out_ << text) : out_.quoted(text); }
+  void text(std::string_view text) {
+    if (can_be_plain(text)) {
+      out_ << text;
+    } else {
+      out_.quoted(text);
+    }
+  }
 
   void real(double number) {
     std::string digits = float_text(number);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/output.hpp"
+#include "diff/trace.hpp"
 #include "formula/layout.hpp"
 
 namespace roux {
@@ -52,41 +53,6 @@ bool is_default(const Side& side, Slot slot) {
                        : side.view.values[slot] == section->default_of(*of, slot) && slot != section->class_slot;
 }
 
-/// One key, variable or param, in the schema of each side. The two differ if the sides' roots add different keys.
-struct Both {
-  Target before;
-  Target after;
-};
-
-/// The writes to one key on one side, by the field that each is for. A table may have thousands.
-class Writes {
- public:
-  Writes(const Side& side, const Target& target) {
-    const Slot slot = side.view.resolved->slot_of(target);
-    if (slot == no_slot) return;
-    for (const Entry* entry : side.view.resolved->history(slot)) by_path_.emplace(entry->write->target.path, entry);
-  }
-
-  /// Those to the field, to what holds it and to its parts; the last applied first.
-  std::vector<const Entry*> touching(Path path) const {
-    std::vector<const Entry*> found;
-    for (std::size_t size = 0; size <= path.size(); ++size) {
-      for (auto at = by_path_.lower_bound(path.first(size)); at != by_path_.end() && overlap(at->first, path); ++at) {
-        if (size < path.size() && at->first.size() != size) break;
-        found.push_back(at->second);
-      }
-    }
-    std::ranges::sort(found, std::greater());
-    return found;
-  }
-
- private:
-  struct Less {
-    bool operator()(Path one, Path other) const { return std::ranges::lexicographical_compare(one, other); }
-  };
-  std::multimap<Path, const Entry*, Less> by_path_;
-};
-
 class Comparer {
  public:
   Comparer(Comparison& out, const DiffOptions& options)
@@ -94,9 +60,9 @@ class Comparer {
 
   void run() {
     for (Slot slot = 0; slot < after_.view.schema().config_end; ++slot)
-      compare_slots(on_both_sides({.slot = slot}, after_));
+      compare_slots(out_.on_both_sides({.slot = slot}, after_));
     for (Slot slot = 0; slot < before_.view.schema().config_end; ++slot) {
-      if (const Both key = on_both_sides({.slot = slot}, before_); key.after.slot == no_slot) compare_slots(key);
+      if (const Both key = out_.on_both_sides({.slot = slot}, before_); key.after.slot == no_slot) compare_slots(key);
     }
     std::set<std::string_view> variables;
     std::set<std::string_view> params;
@@ -116,21 +82,6 @@ class Comparer {
  private:
   bool same(Value one, Value other) const { return options_.exact ? identical(one, other) : one == other; }
 
-  Both on_both_sides(const Target& target, const Side& of) const {
-    return {translate(target, of.view.schema(), before_.view.schema()),
-            translate(target, of.view.schema(), after_.view.schema())};
-  }
-
-  const Key* key_of(const Both& both) const {
-    if (both.after.slot != no_slot) return &after_.view.schema().keys[both.after.slot];
-    return both.before.slot == no_slot ? nullptr : &before_.view.schema().keys[both.before.slot];
-  }
-
-  std::string name_of(const Both& both) const {
-    return both.after.slot == no_slot && both.before.slot != no_slot ? roux::name_of(before_.view.schema(), both.before)
-                                                                     : roux::name_of(after_.view.schema(), both.after);
-  }
-
   static bool outputs(const Side& side, Slot slot) { return slot != no_slot && side.view.outputs(slot); }
 
   /// A schema file can take a key out of the output and leave its value.
@@ -149,8 +100,9 @@ class Comparer {
     if (same(before, after)) return compare_presence(both, after);
     const bool is_idle =
         (before.is_absent() || is_default(before_, old_slot)) && (after.is_absent() || is_default(after_, new_slot));
-    if ((is_idle || key_of(both)->is(Key::quiet)) && !outputs(before_, old_slot) && !outputs(after_, new_slot)) return;
-    if (!options_.exact && key_of(both)->is(Key::layout) && same_layout(before, after)) return;
+    if ((is_idle || out_.key_of(both)->is(Key::quiet)) && !outputs(before_, old_slot) && !outputs(after_, new_slot))
+      return;
+    if (!options_.exact && out_.key_of(both)->is(Key::layout) && same_layout(before, after)) return;
     const bool before_started = options_.effective && before_.effective == nullptr;
     const bool after_started = options_.effective && after_.effective == nullptr;
     if ((after_started && left_open(before_, old_slot)) || (before_started && left_open(after_, new_slot))) return;
@@ -163,8 +115,8 @@ class Comparer {
 
   std::span<Change> compare_key(const Both& both, Value before, Value after) {
     if (same(before, after)) return {};
-    const auto changes = add_subject(both, name_of(both), before, after);
-    trace(changes, both);
+    const auto changes = add_subject(both, out_.name_of(both), before, after);
+    trace_changes(out_, both, changes, paths_);
     return changes;
   }
 
@@ -183,25 +135,17 @@ class Comparer {
   }
 
   void compare_param(std::string_view name) {
-    const Both both = on_both_sides(param_target(after_.view.schema(), name), after_);
-    if (!differs_and_is_known(both) || out_.ignores(name)) return;
+    const Both both = out_.on_both_sides(param_target(after_.view.schema(), name), after_);
+    if (!out_.differs_and_is_known(both) || out_.ignores(name)) return;
     out_.params.push_back({std::string(name), before_.view.shown(both.before), after_.view.shown(both.after)});
     paths_.assign(1, {});
-    trace(std::span(out_.params).last(1), both);
-  }
-
-  /// What a YAML file does not say is no difference.
-  bool differs_and_is_known(const Both& both) const {
-    const Value before = before_.view.get(both.before);
-    const Value after = after_.view.get(both.after);
-    return or_null(before) != or_null(after) && !(before.is_absent() && before_.is_yaml()) &&
-           !(after.is_absent() && after_.is_yaml());
+    trace_changes(out_, both, std::span(out_.params).last(1), paths_);
   }
 
   std::span<Change> add_subject(const Both& both, std::string name, Value before, Value after) {
     const std::size_t first = out_.changes.size();
     paths_.clear();
-    std::vector<std::string_view> path;
+    OwnedPath path;
     add_changes(both, name, path, before, after);
     if (!paths_.empty()) out_.subjects.push_back({both.after, std::move(name), before, after});
     return std::span(out_.changes).subspan(first);
@@ -215,8 +159,7 @@ class Comparer {
   }
 
   /// Goes into tables, and into objects of one class, to name the field that differs.
-  void add_changes(const Both& both, const std::string& key, std::vector<std::string_view>& path, Value before,
-                   Value after) {
+  void add_changes(const Both& both, const std::string& key, OwnedPath& path, Value before, Value after) {
     if (same(before, after) || out_.ignores(key)) return;
     if (before.is_table() && after.is_table() && before[target_key] == after[target_key]) {
       for (const std::string_view field : fields_of_either(before, after)) {
@@ -234,58 +177,12 @@ class Comparer {
     change.removed = items_lacking(change.before, change.after);
   }
 
-  void trace(std::span<Change> changes, const Both& both) const {
-    const Writes before(before_, both.before);
-    const Writes after(after_, both.after);
-    for (std::size_t i = 0; i < changes.size(); ++i) {
-      changes[i].headline = key_of(both) != nullptr && key_of(both)->is(Key::headline);
-      changes[i].before_position = trace_side(before_, changes[i], both.before.slot, before.touching(paths_[i]));
-      changes[i].after_position = trace_side(after_, changes[i], both.after.slot, after.touching(paths_[i]));
-    }
-  }
-
-  /// Adds the inputs that moved the value on this side, and gives the place where it was written.
-  Position trace_side(const Side& side, Change& change, Slot slot, const std::vector<const Entry*>& writes) const {
-    const Resolved& resolved = *side.view.resolved;
-    const StartupChange* overwrite = side.effective == nullptr ? nullptr : side.effective->overwrite_of(slot);
-    if (overwrite != nullptr && !overwrite->step->report_only) {
-      change.by_startup = true;
-      if (overwrite->assignment->governor != no_slot)
-        add_cause(side, change, {.slot = overwrite->assignment->governor});
-      return {};
-    }
-    for (const Entry* entry : writes) {
-      if (const Document* file = resolved.file_of(*entry)) add_causes(side, change, file->when);
-      if (!resolved.took_effect(*entry)) continue;
-      add_causes(side, change, entry->write->formula);
-      if (entry->write->action == Action::scale) add_cause(side, change, {.slot = resolved.schema.gpu_count});
-      return entry->write->origin.position();
-    }
-    return {};
-  }
-
-  void add_causes(const Side& side, Change& change, Formula formula) const {
-    if (formula && change.before != masked && change.after != masked) {
-      for_each_name(*formula.root, [&](const Expr& name) { add_cause(side, change, target_of(name)); });
-    }
-  }
-
-  void add_cause(const Side& side, Change& change, const Target& target) const {
-    const Both input = on_both_sides(target, side);
-    if (!differs_and_is_known(input)) return;
-    std::string key = name_of(input);
-    if (change.key == key || change.key.starts_with(key + '.') ||
-        std::ranges::find(change.causes, key, &Change::Cause::key) != change.causes.end())
-      return;
-    change.causes.push_back({std::move(key), before_.view.shown(input.before), after_.view.shown(input.after)});
-  }
-
   Comparison& out_;
   const Side& before_;
   const Side& after_;
   const DiffOptions& options_;
   /// Of the changes of the last subject.
-  std::vector<std::vector<std::string_view>> paths_;
+  std::vector<OwnedPath> paths_;
 };
 
 }  // namespace
@@ -298,21 +195,13 @@ std::vector<std::string_view> fields_of_either(Value one, Value other) {
   return {fields.begin(), fields.end()};
 }
 
-Value Side::value(Slot slot) const {
-  if (slot == no_slot) return {};
-  const Value value = view.values[slot];
-  if (view.schema().keys[slot].role == Key::Role::section && has_keys(value)) return {};
-  if (!is_yaml() || view.resolved->last[slot] != no_entry) return value;
-  return effective != nullptr && value != view.resolved->values[slot] ? value : Value();
-}
-
 bool Comparison::ignores(std::string_view key) const {
   return std::ranges::any_of(
       ignore, [&](const std::string& glob) { return matches_glob(glob, key) || matches_glob(glob + ".*", key); });
 }
 
 Comparison compare_configs(Side before, Side after, const DiffOptions& options) {
-  Comparison comparison{before, after, options.ignore};
+  Comparison comparison{{before, after}, options.ignore};
   Comparer(comparison, options).run();
   return comparison;
 }

@@ -3,25 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "check/effective.hpp"
-#include "roux/diff.hpp"
+#include "diff/sides.hpp"
 
 namespace roux {
 
-/// One of the two configs of a diff.
-struct Side {
-  View view;
-  /// Set if `view` shows the values after start-up.
-  const Effective* effective = nullptr;
-
-  const Document& recipe() const { return *view.resolved->plan().recipe; }
-  bool is_yaml() const { return recipe().is_yaml(); }
-  /// As a diff sees it: a section that has keys is only those keys, and what a YAML file lacks is absent.
-  /// So is the value of no_slot.
-  Value value(Slot slot) const;
-};
-
-struct Comparison {
+struct Comparison : Sides {
   /// What a change is about, with the values unmasked.
   struct Subject {
     /// In the schema of the side after, and without a path. It has no slot and no name for a key that the schema lacks.
@@ -31,8 +17,6 @@ struct Comparison {
     Value after;
   };
 
-  Side before;
-  Side after;
   std::vector<std::string> ignore;
   std::vector<Change> changes;
   std::vector<Change> params;

@@ -1,69 +1,19 @@
 // A diff as arguments for Bridge's runner, which parses them with Hydra and sets them on the recipe's objects.
 
-#include "source/hydra.hpp"
-
 #include <algorithm>
 #include <set>
 
 #include "bridge/yaml.hpp"
-#include "core/output.hpp"
 #include "diff/compare.hpp"
 #include "diff/runner.hpp"
-#include "schema/types.hpp"
+#include "diff/spelling.hpp"
+#include "source/hydra.hpp"
 
 namespace roux {
 namespace {
 
-struct Inexpressible {
-  std::string reason;
-  std::string help = {};
-};
-
-std::string hydra_text(std::string_view text) {
-  if ((is_identifier(text) || is_dotted_name(text)) && !is_hydra_keyword(text)) return std::string(text);
-  if (text.find('\0') != std::string_view::npos) throw Inexpressible{"no argument can hold a NUL character"};
-  return hydra_quoted(text);
-}
-
-/// Hydra has no quotes for the key of a table.
-std::string_view hydra_key(std::string_view key, bool digits_are_integers) {
-  const bool plain = !key.empty() && !is_digit(key[0]) && key[0] != '.' && key[0] != '-' && !is_hydra_keyword(key) &&
-                     std::ranges::all_of(key, [](char c) {
-                       return is_word_character(c) || std::string_view("./-*").find(c) != std::string_view::npos;
-                     });
-  if (!plain && !(digits_are_integers && plain_integer(key)))
-    throw Inexpressible{"Hydra cannot spell a key of its table"};
-  return key;
-}
-
-std::string hydra_value(const Schema& schema, Value value, std::string_view name = {}) {
-  std::vector<std::string> parts;
-  switch (value.kind()) {
-    case Kind::text: return hydra_text(value.as_text());
-    case Kind::real: return float_text(value.as_float());
-    case Kind::list:
-      for (const Value item : value.as_list()) parts.push_back(hydra_value(schema, item));
-      return '[' + join(parts, ",") + ']';
-    case Kind::table:
-      for (const auto& [key, member] : value.as_table()) {
-        if (key == integer_keys_key) continue;
-        parts.push_back(formatted("{}:{}", hydra_key(key, has_integer_keys(value, name, schema.integer_keys)),
-                                  hydra_value(schema, member, key)));
-      }
-      return '{' + join(parts, ",") + '}';
-    default: return value.json();
-  }
-}
-
-/// The runner builds an object that is a key's value, with all that it holds, but none in a plain list or table.
-bool hides_object(Value value) {
-  const auto holds = [](Value part) { return is_object(part) || hides_object(part); };
-  if (value.is_list()) return std::ranges::any_of(value.as_list(), holds);
-  return value.is_table() && !is_object(value) && std::ranges::any_of(value.as_table(), holds, &Member::value);
-}
-
 /// The runner sets the fields of a dataclass or a dict one by one; any other object it builds anew.
-bool opens(const Schema& schema, Value before, Value after) {
+bool is_set_by_field(const Schema& schema, Value before, Value after) {
   if (!before.is_table() || !after.is_table() || before[target_key] != after[target_key]) return false;
   const Value target = before[target_key];
   const auto fields = fields_of_either(before, after);
@@ -72,15 +22,6 @@ bool opens(const Schema& schema, Value before, Value after) {
   if (target.is_absent()) return true;
   return fields.size() == before.as_table().size() && fields.size() == after.as_table().size() &&
          schema.find_object(target) != nullptr;
-}
-
-/// As in Bridge's YAML, except that a list that also takes text names the members of an enum.
-Value runner_spelling(const Schema& schema, Type type, Value value, Arena& arena) {
-  const Value spelt = to_bridge_spelling(schema, type, value, arena);
-  if (!spelt.is_list() || !type.items().has(Type::text)) return spelt;
-  std::vector<Value> items;
-  for (const Value item : spelt.as_list()) items.push_back(item["_name_"].is_text() ? item["_name_"] : item);
-  return make_list(arena, items);
 }
 
 class Overrides {
@@ -279,7 +220,7 @@ class Overrides {
   void change(const std::string& name, const std::string& shown_name, Value before, Value after) {
     if (before == after || comparison_.ignores(shown_name)) return;
     if (!std::ranges::all_of(split(name, "."), is_identifier)) throw Inexpressible{"Hydra cannot spell its name"};
-    if (opens(schema_, before, after)) {
+    if (is_set_by_field(schema_, before, after)) {
       for (const std::string_view field : fields_of_either(before, after)) {
         change(formatted("{}.{}", name, field), formatted("{}.{}", shown_name, field), before[field], after[field]);
       }

@@ -21,12 +21,16 @@ std::vector<Group> group(const Comparison& comparison) {
   const Schema& schema = comparison.after.view.schema();
   std::vector<Group> groups = {{job_heading, {}}};
   Group params{"params", {}};
-  for (const Change& change : comparison.params) (change.headline ? groups[0] : params).changes.push_back(&change);
+  for (const Change& change : comparison.params) {
+    Group& its_group = change.headline ? groups[0] : params;
+    its_group.changes.push_back(&change);
+  }
   for (const Change& change : comparison.changes) {
     if (change.of_one_version) continue;
     const std::string_view section = std::string_view(change.key).substr(0, change.key.find('.'));
     if (!change.headline && groups.back().heading != section) groups.push_back({section, {}});
-    (change.headline ? groups[0] : groups.back()).changes.push_back(&change);
+    Group& its_group = change.headline ? groups[0] : groups.back();
+    its_group.changes.push_back(&change);
   }
   // GPUs, then the layout, the batch and the precision.
   std::ranges::stable_partition(
@@ -122,18 +126,18 @@ std::string cell(std::string_view text) { return text.empty() ? "" : replace_all
 
 }  // namespace
 
+DiffFormat diff_format_named(std::string_view name) {
+  if (name == "text") return DiffFormat::text;
+  if (name == "json") return DiffFormat::json;
+  if (name == "markdown") return DiffFormat::markdown;
+  if (name == "overrides") return DiffFormat::overrides;
+  throw Error(formatted("unknown format `{}`; the formats are text, json, markdown and overrides", shorten(name)));
+}
+
 std::string summarize(const Change& change) {
   if (!change.added.empty() || !change.removed.empty()) return list_edit(change);
   const auto [before, after] = show_both(change.before, change.after);
   return before + " → " + after;
-}
-
-std::string markdown_code(std::string_view text) {
-  const std::string shown = printable(text);
-  std::string fence = "`";
-  while (shown.find(fence) != std::string::npos) fence += fence;
-  const std::string_view padding = fence.size() > 1 || shown.empty() ? " " : "";
-  return formatted("{0}{1}{2}{1}{0}", fence, padding, shown);
 }
 
 std::string diff_as_text(const Comparison& comparison, const Outlooks& outlooks, bool colored) {
@@ -222,6 +226,12 @@ std::string diff_as_json(const Comparison& comparison, const Outlooks& outlooks)
   write_changes(json.key("params"), comparison.params);
   write_outlooks(json.key("estimate"), outlooks.before, outlooks.after);
   return json.end().finish();
+}
+
+std::string diff_as_arguments(const Comparison& comparison) {
+  std::vector<std::string> words = hydra_overrides(comparison);
+  std::ranges::transform(words, words.begin(), shell_word);
+  return words.empty() ? "" : join(words, " ") + '\n';
 }
 
 }  // namespace roux

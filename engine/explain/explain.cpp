@@ -1,8 +1,9 @@
+#include "explain/explain.hpp"
+
 #include <algorithm>
 #include <array>
 
 #include "catalog/request.hpp"
-#include "explain/explain.hpp"
 
 namespace roux {
 namespace {

@@ -48,6 +48,18 @@ void write_json(Json& json, std::string_view name, const std::vector<Explanation
   json.end();
 }
 
+std::string role_of(const Lineage::Step& step, const std::vector<Lineage::Step>& steps) {
+  std::string role = step.relation.empty() ? std::string(name_of(step.kind)) : step.relation;
+  if (step.parent < 0) return role;
+  const std::string& parent = steps[static_cast<std::size_t>(step.parent)].name;
+  return formatted("{} {} {}", role, role == name_of(Relation::alias) ? "in" : "of", printable(parent));
+}
+
+std::string outcome_of(const Lineage::Step& step) {
+  if (step.applied) return counted(step.writes, "write");
+  return step.skipped ? "skipped, as it is applied already and still stands" : "not applied";
+}
+
 }  // namespace
 
 std::string Explanation::text() const {
@@ -80,12 +92,7 @@ std::string Lineage::text() const {
   std::string out = printable(recipe) + ", in the order applied:\n\n";
   std::size_t number = 0;
   for (const Step& step : steps) {
-    std::string role = step.relation.empty() ? std::string(name_of(step.kind)) : step.relation;
-    if (step.parent >= 0) role += " of " + printable(steps[static_cast<std::size_t>(step.parent)].name);
-    out += formatted(
-        "{:3}. {}  ({}; {})\n", ++number, printable(step.name), replace_all(role, "alias_of of", "alias_of in"),
-        step.applied ? counted(step.writes, "write")
-                     : (step.skipped ? "skipped, as it is applied already and still stands" : "not applied"));
+    out += formatted("{:3}. {}  ({}; {})\n", ++number, printable(step.name), role_of(step, steps), outcome_of(step));
     if (!step.description.empty()) out += "     " + printable(step.description) + '\n';
     if (!step.when.empty()) out += "     when " + on_one_line(step.when) + '\n';
     out += "     " + printable(step.file) + '\n';

@@ -1,3 +1,4 @@
+// An impact as text, Markdown and JSON.
 
 #include <algorithm>
 #include <map>

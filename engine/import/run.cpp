@@ -1,15 +1,10 @@
 // A config that Bridge wrote, as a recipe.
-#include "import/import.hpp"
 
 #include "bridge/yaml.hpp"
 #include "import/gaps.hpp"
+#include "import/import.hpp"
 #include "import/nearest.hpp"
 #include "import/started.hpp"
-
-#include <algorithm>
-
-#include "catalog/request.hpp"
-#include "check/check.hpp"
 #include "import/writer.hpp"
 
 namespace roux {
@@ -20,28 +15,27 @@ class Importer {
   Importer(const Snapshot& catalog, const std::string& path, const ImportOptions& options)
       : schema_(*catalog.roots->schema),
         catalog_(catalog),
-        request_{.params = options.params},
-        target_(catalog.resolve(path, request_)),
-        want_(as_written(*target_)) {}
+        run_(catalog.resolve(path, {.params = options.params})),
+        want_(as_written(*run_)) {}
 
-  const Resolved& run() const { return *target_; }
+  const Resolved& run() const { return *run_; }
 
   std::string import_onto(const Document* base) {
     RecipeText recipe = base == nullptr ? flatten(want_) : RecipeText();
-    recipe.description = formatted("Imported from {}", target_->plan().recipe->name);
+    recipe.description = formatted("Imported from {}", run_->plan().recipe->name);
     want_.for_each_param([&](std::string_view name, Slot slot) { recipe.params.emplace(name, want_.values[slot]); });
     std::shared_ptr<const Resolved> have;
     if (base != nullptr) have = start_from(*base, recipe);
     add_labels(recipe, have.get());
     have = close_gaps(catalog_, want_, recipe, std::move(have));
     note_guessed_params(recipe, *have);
-    if (has_started(*target_)) {
+    if (has_started(*run_)) {
       note_names(recipe,
-                 "Left out, since Bridge fills them in as it starts:", leave_out_computed(catalog_, *target_, recipe));
+                 "Left out, since Bridge fills them in as it starts:", leave_out_computed(catalog_, *run_, recipe));
       have = resolve_draft(catalog_, recipe);
       add_governing_keys(recipe, as_written(*have), Effective(*have));
     }
-    note_extras(recipe, *target_->plan().recipe);
+    note_extras(recipe, *run_->plan().recipe);
     return recipe.toml();
   }
 
@@ -49,7 +43,7 @@ class Importer {
   /// The base's `precision`, `task` or `purpose` may not be true of the run.
   void add_labels(RecipeText& recipe, const Resolved* base) {
     for (Slot slot = schema_.config_end; slot < schema_.params_end; ++slot) {
-      const Value actual = actual_label(*target_, slot, labels_);
+      const Value actual = actual_label(*run_, slot, labels_);
       const bool holds = base != nullptr && base->values[slot].is_set() && actual == actual_label(*base, slot, labels_);
       if (actual.is_set() && !holds) recipe.params.emplace(schema_.keys[slot].name, actual);
     }
@@ -101,8 +95,7 @@ class Importer {
 
   const Schema& schema_;
   const Snapshot& catalog_;
-  Request request_;
-  std::shared_ptr<const Resolved> target_;
+  std::shared_ptr<const Resolved> run_;
   View want_;
   Arena labels_;
 };

@@ -34,7 +34,7 @@ void add_governing_keys(RecipeText& recipe, View view, const Effective& effectiv
 
 void note_extras(RecipeText& recipe, const Document& file) {
   if (file.extras.empty()) return;
-  recipe.comment += recipe.comment.empty() ? "" : "\n";
+  if (!recipe.comment.empty()) recipe.comment += '\n';
   recipe.comment += "The file also has these, of another version of Bridge. A schema file in a root can add them:";
   for (const Extra& extra : file.extras)
     recipe.comment += "\n  " + printable(formatted("{} = {}", extra.name, extra.value.json()));

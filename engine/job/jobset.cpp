@@ -2,7 +2,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "core/diagnostics.hpp"
+#include "core/text.hpp"
 #include "core/values.hpp"
 #include "core/yaml_text.hpp"
 #include "job/launch.hpp"

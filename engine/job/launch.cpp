@@ -5,6 +5,7 @@
 #include "core/limits.hpp"
 #include "core/output.hpp"
 #include "job/launchable.hpp"
+#include "job/loadable.hpp"
 #include "job/storage.hpp"
 #include "job/terms.hpp"
 
@@ -39,6 +40,29 @@ TextTable environment_of(const Resolved& resolved, const JobShape& shape, const 
   return environment;
 }
 
+/// Gives the paths that are left: those whose variable has no value until the task starts.
+TextTable prepend_where_set(const TextTable& paths, TextTable& environment) {
+  TextTable left;
+  for (const auto& [variable, folders] : paths) {
+    const auto set = environment.find(variable);
+    if (set == environment.end()) {
+      left.emplace(variable, folders);
+    } else {
+      set->second = set->second.empty() ? folders : formatted("{}:{}", folders, set->second);
+    }
+  }
+  return left;
+}
+
+void check_size(const Launch& launch, const Resolved& resolved) {
+  std::size_t carried = 0;
+  for (const auto& [variable, value] : launch.payload) carried += variable.size() + value.size();
+  for (const auto& [variable, value] : launch.environment) carried += variable.size() + value.size();
+  if (carried <= most_carried_bytes) return;
+  fail(recipe_origin(resolved), formatted("the config and environment take {} KiB, and a job can carry {} KiB",
+                                          carried / limits::kibibyte, most_carried_bytes / limits::kibibyte));
+}
+
 std::vector<std::string> ft_launcher_of(JobTerms& terms, const Site::State& site, JobFormat format) {
   if (!terms.value("needs_ft_launcher").as_bool()) return {};
   if (format != JobFormat::slurm) {
@@ -60,14 +84,7 @@ Launch::Launch(const Effective& config, const Site::State& on, JobFormat format,
   summary = formatted("{}{} on {}, by roux {}", options.dry_run ? "A dry run of " : "", recipe,
                       counted(static_cast<std::size_t>(shape.gpus), "GPU"), version());
   environment = environment_of(config.resolved, shape, site, terms);
-  for (const auto& [variable, folders] : site.prepend_paths) {
-    const auto set = environment.find(variable);
-    if (set == environment.end()) {
-      prepend_paths.emplace(variable, folders);
-    } else {
-      set->second = set->second.empty() ? folders : formatted("{}:{}", folders, set->second);
-    }
-  }
+  prepend_paths = prepend_where_set(site.prepend_paths, environment);
 
   if (options.dry_run) {
     gibibytes = terms.integer("dry_run_gibibytes");
@@ -85,16 +102,10 @@ Launch::Launch(const Effective& config, const Site::State& on, JobFormat format,
     progress = {formatted("{}/{}", checkpoints_on_node(config, site), terms.text("saved_step_file")),
                 terms.integer("last_step")};
 
+  check_loadable(config.resolved, terms.value("loadable_prefixes"));
   payload =
       make_payload(config, site, {shape.gpus, options.dry_run, format == JobFormat::slurm && ft_launcher.empty()});
-
-  std::size_t carried = 0;
-  for (const auto& [variable, value] : payload) carried += variable.size() + value.size();
-  for (const auto& [variable, value] : environment) carried += variable.size() + value.size();
-  if (carried > most_carried_bytes) {
-    fail(recipe_origin(config.resolved), formatted("the config and environment take {} KiB, and a job can carry {} KiB",
-                                                   carried / limits::kibibyte, most_carried_bytes / limits::kibibyte));
-  }
+  check_size(*this, config.resolved);
   if (options.dry_run) shape = {.gpus = 1, .nodes = 1, .gpus_per_node = 1};
 }
 

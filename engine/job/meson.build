@@ -4,4 +4,3 @@ configure_file(
   output: 'launcher_source.hpp',
   configuration: {'SOURCE': import('fs').read('launcher.py')},
 )
-

@@ -52,7 +52,9 @@ Schedule::Schedule(const Effective& config, const Site::State& site, JobFormat f
   exit_signal = terms.text("exit_signal");
 }
 
-std::vector<Setting> settings_for(const Schedule& schedule, const Effective& config) {
+std::vector<Setting> settings_for_schedule(const Effective& config, const Site::State& site, JobFormat format,
+                                           const JobOptions& options) {
+  const Schedule schedule(config, site, format, options);
   std::vector<Setting> settings;
   if (!schedule.resumes) return settings;
   JobTerms terms(config);

@@ -26,8 +26,9 @@ struct Schedule {
   std::string exit_signal;
 };
 
-/// What the request has to add for the config to keep the schedule. The values live as long as the config.
-std::vector<Setting> settings_for(const Schedule& schedule, const Effective& config);
+/// What the request has to add for the config to keep the job's schedule. The values live as long as the config.
+std::vector<Setting> settings_for_schedule(const Effective& config, const Site::State& site, JobFormat format,
+                                           const JobOptions& options);
 /// Throws roux::Error if the config would not leave in time, or would not continue where it left.
 void check_schedule(const Schedule& schedule, const Effective& config);
 

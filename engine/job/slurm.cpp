@@ -16,8 +16,14 @@ std::string bash_word(std::string_view text) {
   if (std::ranges::none_of(text, is_control)) return shell_word(text);
   std::string word = "$'";
   for (const char c : text) {
-    if (c == '\\' || c == '\'') word += '\\';
-    word += c == '\n' ? "\\n" : is_control(c) ? formatted("\\x{:02x}", static_cast<int>(c)) : std::string(1, c);
+    if (c == '\n') {
+      word += "\\n";
+    } else if (is_control(c)) {
+      word += formatted("\\x{:02x}", static_cast<int>(c));
+    } else {
+      if (c == '\\' || c == '\'') word += '\\';
+      word += c;
+    }
   }
   return word + '\'';
 }
@@ -114,7 +120,7 @@ bool belongs_to_shell(std::string_view name) {
                                                           "UID",
                                                           "IFS",
                                                           "POSIXLY_CORRECT"});
-  return name.starts_with("BASH") || std::ranges::find(names, name) != names.end();
+  return name.starts_with("BASH") || is_one_of(name, names);
 }
 
 std::vector<std::string> container_options(const Launch& launch) {

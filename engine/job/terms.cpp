@@ -3,6 +3,14 @@
 #include "resolve/tables.hpp"
 
 namespace roux {
+namespace {
+
+[[noreturn]] void refuse(const Resolved& resolved, std::string_view term, std::string_view reason) {
+  fail(recipe_origin(resolved), formatted("cannot work out the job's `{}`: {}", term, reason),
+       "`roux check` says what is wrong with the recipe");
+}
+
+}  // namespace
 
 JobTerms::JobTerms(const Effective& effective)
     : effective_(effective), workspace_(arena_), evaluator_(effective_.view(), &effective_, workspace_) {}
@@ -12,10 +20,6 @@ Value JobTerms::value(std::string_view name) {
   const Term* term = schema.find_term(name);
   if (term == nullptr) throw Error(formatted("the schema lacks the term `{}`, which jobs need", name));
   const Resolved& resolved = effective_.resolved;
-  const auto refuse = [&](std::string_view reason) {
-    fail(recipe_origin(resolved), formatted("cannot work out the job's `{}`: {}", name, reason),
-         "`roux check` says what is wrong with the recipe");
-  };
   try {
     return evaluator_.evaluate(term->formula);
   } catch (const Unknown& why) {
@@ -24,11 +28,10 @@ Value JobTerms::value(std::string_view name) {
       fail(recipe_origin(resolved), formatted("a job needs the param `{}`, which has no value", param),
            formatted("add --param {}=VALUE{}", param, why.param == schema.gpu_count ? "" : ", or a hardware layer"));
     }
-    refuse("Bridge's start-up would fail on this config");
+    refuse(resolved, name, "Bridge's start-up would fail on this config");
   } catch (const FormulaError& error) {
-    refuse(error.message);
+    refuse(resolved, name, error.message);
   }
-  return {};
 }
 
 std::vector<std::string> JobTerms::texts(std::string_view name) {

@@ -1,7 +1,6 @@
 #include "reference/facts.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "core/text.hpp"
 #include "schema/names.hpp"
@@ -18,8 +17,9 @@ std::vector<Default> defaults_of(const Schema& schema, Slot slot) {
   for (const Class& each : section->classes) {
     if (section->placement(each, slot) == Placement::lacking) continue;
     const Value value = section->default_of(each, slot);
-    const auto same = std::ranges::find_if(defaults, [&](const Default& seen) { return identical(seen.value, value); });
-    (same == defaults.end() ? defaults.emplace_back(Default{value}) : *same).classes.push_back(each.name);
+    auto same = std::ranges::find_if(defaults, [&](const Default& seen) { return identical(seen.value, value); });
+    if (same == defaults.end()) same = defaults.insert(same, Default{value});
+    same->classes.push_back(each.name);
   }
   if (defaults.size() == 1 && defaults[0].classes.size() == section->classes.size()) defaults[0].classes.clear();
   return defaults;

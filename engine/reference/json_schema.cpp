@@ -1,6 +1,5 @@
 // A JSON Schema of recipe files, for editors. It accepts all that roux accepts, and finds what one file can show.
 
-#include <algorithm>
 #include <array>
 
 #include "catalog/writes.hpp"
@@ -150,8 +149,13 @@ class SchemaWriter {
     json_.key(name).begin_object().field("type", "object").flag("additionalProperties", false);
     json_.key("properties").begin_object();
     schema_.for_each_top([&](Slot slot, const Section* section) {
-      if (section == nullptr) return write_key(slot, holds);
-      slot == schema_.environment ? write_environment(holds) : write_section(*section, holds);
+      if (section == nullptr) {
+        write_key(slot, holds);
+      } else if (slot == schema_.environment) {
+        write_environment(holds);
+      } else {
+        write_section(*section, holds);
+      }
     });
     json_.end().end();
   }

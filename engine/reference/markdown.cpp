@@ -1,7 +1,6 @@
 // The reference as one page: docs/reference.md.
 
 #include "core/text.hpp"
-#include "diff/render.hpp"
 #include "reference/facts.hpp"
 #include "reference/reference.hpp"
 #include "schema/types.hpp"
@@ -17,8 +16,10 @@ std::string code(const Formula& formula) { return formula ? code(one_line(formul
 
 std::string prose(std::string_view text) {
   std::string out;
-  for (const char c : text)
-    out.append(std::string_view("*<\\[`&~").find(c) != std::string_view::npos ? "\\" : "").push_back(c);
+  for (const char c : text) {
+    if (std::string_view("*<\\[`&~").find(c) != std::string_view::npos) out += '\\';
+    out += c;
+  }
   return out;
 }
 
@@ -119,8 +120,7 @@ std::string rules_part(const Schema& schema) {
 
 std::string markdown(const Schema& schema) {
   return "# Reference\n\n`roux schema --format markdown` generates this page from `schema/`; `roux schema NAME` shows "
-         "one "
-         "entry.\n\n[Keys](#keys) · [Params](#params) · [Terms](#terms) · [Start-up steps](#start-up-steps) · "
+         "one entry.\n\n[Keys](#keys) · [Params](#params) · [Terms](#terms) · [Start-up steps](#start-up-steps) · "
          "[Rules](#rules)\n" +
          keys_part(schema) + params_part(schema) + terms_part(schema) + startup_part(schema) + rules_part(schema);
 }

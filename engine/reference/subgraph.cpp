@@ -1,6 +1,5 @@
 // The parts of a catalogue's graph that are worth a drawing of their own.
 
-#include <algorithm>
 #include <map>
 #include <set>
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/diagnostics.hpp"
-#include "core/json.hpp"
 #include "formula/extents.hpp"
 #include "reference/facts.hpp"
 #include "reference/reference.hpp"

@@ -17,7 +17,7 @@ namespace {
 using Row = std::vector<std::string>;
 
 /// "Qwen2.5-7B" and "qwen25_7b" are one model.
-std::string plainly(std::string_view name) { return replace_all(replace_all(lower(name), "-", "_"), ".", ""); }
+std::string normal_name(std::string_view name) { return replace_all(replace_all(lower(name), "-", "_"), ".", ""); }
 
 /// "llama3_8b" does not start with "llama", as "llama31_8b" does not with "llama3", unless the name ends in a letter.
 bool starts_with_model(std::string_view name, std::string_view model) {
@@ -27,13 +27,13 @@ bool starts_with_model(std::string_view name, std::string_view model) {
 
 bool is_of_model(const Resolved& config, const std::string& model) {
   const auto has_name = [&](const Step& step) {
-    return step.document->kind != FileKind::layer && starts_with_model(plainly(step.document->name), model);
+    return step.document->kind != FileKind::layer && starts_with_model(normal_name(step.document->name), model);
   };
   if (std::ranges::any_of(config.plan().steps, has_name)) return true;
   Arena arena;
   const Value id = term_value(as_written(config), "model_id", arena);
-  return id.is_text() && (starts_with_model(plainly(id.as_text()), model) ||
-                          starts_with_model(plainly(file_name_of(id.as_text())), model));
+  return id.is_text() && (starts_with_model(normal_name(id.as_text()), model) ||
+                          starts_with_model(normal_name(file_name_of(id.as_text())), model));
 }
 
 /// The keys that only its user can set.
@@ -53,7 +53,8 @@ class Lister {
   Lister(const Roots& roots, const ListOptions& options) : options_(options), shown_(options.show) {
     if (!options.where.empty()) filter_.emplace(options.where, roots.schema);
     for (const std::string& param : filter_ ? filter_->own_params() : Row())
-      unknown_.emplace(param, Error("unknown name `" + param + "`: no recipe has such a param, and text needs quotes"));
+      unknown_names_.emplace(param,
+                             Error("unknown name `" + param + "`: no recipe has such a param, and text needs quotes"));
     if (shown_.empty() && options.format == ListFormat::table) shown_ = {"purpose", "num_gpus", "gpu", "precision"};
     json_.begin_array();
   }
@@ -67,14 +68,14 @@ class Lister {
       return as_written(config).get(param_target(config.schema, param.first)) == Value::text(param.second);
     };
     return std::ranges::all_of(options_.params, has) &&
-           (plainly(options_.model).empty() || is_of_model(config, plainly(options_.model))) &&
+           (normal_name(options_.model).empty() || is_of_model(config, normal_name(options_.model))) &&
            (!filter_ || filter_->matches(as_written(config)));
   }
 
   void add(const Document& file, const Resolved* config) {
     if (config != nullptr) {
       resolved_any_ = true;
-      for (const auto& [param, slot] : config->params) known_.emplace(param);
+      for (const auto& [param, slot] : config->params) params_seen_.emplace(param);
       if (!is_wanted(*config)) return;
     }
     if (options_.format == ListFormat::json) return add_json(file, *config);
@@ -92,8 +93,8 @@ class Lister {
   }
 
   std::string text() {
-    for (const auto& [name, error] : unknown_) {
-      if (resolved_any_ && !known_.contains(name)) throw Error(error);
+    for (const auto& [name, error] : unknown_names_) {
+      if (resolved_any_ && !params_seen_.contains(name)) throw Error(error);
     }
     if (options_.format == ListFormat::json) return json_.end().finish();
     if (options_.format == ListFormat::table && !rows_.empty()) {
@@ -117,7 +118,7 @@ class Lister {
       if (!is_section(config.schema, target)) return as_written(config).shown(target);
       return section_as_table(as_written(config), *config.schema.section_of(target.slot), arena, Masking::secrets);
     } catch (const Error& error) {
-      unknown_.emplace(key, error);
+      unknown_names_.emplace(key, error);
       return {};
     }
   }
@@ -148,8 +149,9 @@ class Lister {
   std::optional<CompiledFilter> filter_;
   std::vector<Row> rows_;
   Json json_;
-  std::map<std::string, Error> unknown_;
-  std::set<std::string, std::less<>> known_;
+  /// Each is an error only if no recipe turns out to have such a param.
+  std::map<std::string, Error> unknown_names_;
+  std::set<std::string, std::less<>> params_seen_;
   bool resolved_any_ = false;
 };
 

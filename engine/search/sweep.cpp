@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "check/check.hpp"
@@ -65,8 +66,8 @@ std::size_t count_points(std::span<const Axis> axes) {
   return count;
 }
 
-/// Runs of other characters become one `-`.
-std::string keeping(std::string_view text, std::string_view signs) {
+/// Keeps letters, digits and these signs. A run of other characters becomes one `-`.
+std::string slug(std::string_view text, std::string_view signs) {
   std::string kept;
   bool has_gap = false;
   for (const char c : text) {
@@ -84,10 +85,10 @@ void name_points(std::string_view recipe, std::vector<SweepPoint>& points) {
   constexpr std::size_t longest_name = 200;
   std::set<std::string> labels;
   for (SweepPoint& point : points) {
-    point.name = keeping(recipe, "_.+-");
-    for (const Member& each : point.values) point.name += '_' + keeping(each.value.json(), "_.+-");
+    point.name = slug(recipe, "_.+-");
+    for (const Member& each : point.values) point.name += '_' + slug(each.value.json(), "_.+-");
     point.name.resize(std::min(point.name.size(), longest_name));
-    labels.insert(keeping(lower(point.name), ""));
+    labels.insert(slug(lower(point.name), ""));
   }
   for (std::size_t i = 0; labels.size() < points.size() && i < points.size(); ++i)
     points[i].name += formatted("_{}", i + 1);
@@ -151,7 +152,8 @@ Sweep::State::State(const Snapshot& snapshot, std::string_view recipe, const Req
     for (std::size_t i = 0; i < points.size(); ++i) {
       const Value value = axis.values[i / run % axis.values.size()];
       points[i].values.push_back({axis.name, value});
-      (axis.is_param ? points[i].request.params : points[i].request.set).push_back({std::string(axis.name), {}, value});
+      std::vector<Setting>& settings = axis.is_param ? points[i].request.params : points[i].request.set;
+      settings.push_back({std::string(axis.name), {}, value});
     }
   }
   name_points(options.name.empty() ? plan.recipe->name : options.name, points);
@@ -159,7 +161,11 @@ Sweep::State::State(const Snapshot& snapshot, std::string_view recipe, const Req
   for (SweepPoint& point : points) {
     try {
       const auto config = snapshot.resolve(recipe, point.request);
-      options.subfolders ? move_to_subfolders(point, *config, arena) : owners.add(point, *config);
+      if (options.subfolders) {
+        move_to_subfolders(point, *config, arena);
+      } else {
+        owners.add(point, *config);
+      }
     } catch (const Error&) {
       // Whoever resolves the point gets this error.
       continue;

@@ -11,7 +11,7 @@
 #include <optional>
 #include <system_error>
 
-#include "core/diagnostics.hpp"
+#include "core/text.hpp"
 #include "source/files.hpp"
 
 namespace roux {
@@ -57,9 +57,10 @@ class GitProcess {
   std::string take_line() {
     while (pending_.find('\n') == std::string::npos && receive()) {
     }
-    return take_line_of(std::min(pending_.find('\n'), pending_.size()));
+    return take_bytes(std::min(pending_.find('\n'), pending_.size()));
   }
-  std::string take_line_of(std::size_t size) {
+  /// It also drops the line break after them.
+  std::string take_bytes(std::size_t size) {
     while (pending_.size() <= size && receive()) {
     }
     std::string taken = pending_.substr(0, size);
@@ -140,7 +141,7 @@ class GitFiles : public Files {
     Object found = exchange(*lookups_, formatted("{}:{}{}", tree_, prefix_, inside), path);
     if (most_bytes == 0 || found.type.empty()) return found;
     refuse_if_larger(found.size, most_bytes, path);
-    found.content = contents_->take_line_of(exchange(*contents_, found.id, path).size);
+    found.content = contents_->take_bytes(exchange(*contents_, found.id, path).size);
     return found;
   }
 
@@ -153,7 +154,7 @@ class GitFiles : public Files {
     if (!size || words.size() > 3) throw Error("git cannot read this revision: " + header, {path});
     if (words.size() == 3) return {std::string(words[0]), std::string(words[1]), static_cast<std::size_t>(*size)};
     // A link that cannot be followed, and where it leads.
-    git.take_line_of(static_cast<std::size_t>(*size));
+    git.take_bytes(static_cast<std::size_t>(*size));
     if (words[0] == "symlink")
       throw Error("this link leaves the repository, so git cannot say what it held; use --before", {path});
     return {};

@@ -3,7 +3,6 @@
 #include <cstdio>
 #include <fstream>
 #include <set>
-#include <span>
 
 #include "core/text.hpp"
 #include "schema/compiler/print.hpp"
@@ -34,7 +33,8 @@ void compile(const std::string& path, const std::string& output, const std::stri
   std::set<std::string> inputs;
   for (const std::string_view name : folder.names()) {
     for (const Listing::File* file : folder.find(name)) {
-      (file->folder->ends_with("/releases") ? release_files : files).push_back({file->path(), folder.read(*file)});
+      std::vector<SchemaText>& texts = file->folder->ends_with("/releases") ? release_files : files;
+      texts.push_back({file->path(), folder.read(*file)});
       inputs.insert({file->path(), *file->folder});
     }
   }

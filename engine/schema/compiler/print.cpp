@@ -1,10 +1,9 @@
+#include "schema/compiler/print.hpp"
 
-#include <cmath>
 #include <map>
 
 #include "core/output.hpp"
 #include "core/text.hpp"
-#include "schema/compiler/print.hpp"
 
 namespace roux {
 namespace {
