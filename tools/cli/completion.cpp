@@ -1,5 +1,4 @@
-// Shell completion. The scripts only hand over the line typed so far, so they never go out of date,
-// and no shell ever expands a name that it is offered.
+// Shell completion: what may come next on a command line.
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,75 +8,13 @@
 #include <utility>
 
 #include "command.hpp"
+#include "completion_scripts.hpp"
 #include "io.hpp"
 #include "roux/reference.hpp"
+#include "shell_line.hpp"
 
 namespace roux::cli {
 namespace {
-
-constexpr std::string_view bash_script = R"sh(# In ~/.bashrc: eval "$(roux completion bash)"
-_roux() {
-  local kind rest
-  COMPREPLY=()
-  {
-    read -r kind
-    while IFS= read -r rest; do COMPREPLY+=("$2$rest"); done
-  } < <(printf %s "${COMP_LINE:0:COMP_POINT}" | "${1/#\~/$HOME}" completion bash --answer 2>/dev/null)
-  case $kind in
-    files) compopt -o default ;;
-    folders) compopt -o dirnames ;;
-    prefixes) compopt -o nospace ;;
-  esac
-}
-complete -F _roux roux
-)sh";
-
-constexpr std::string_view zsh_script = R"sh(#compdef roux
-# In ~/.zshrc, after compinit: eval "$(roux completion zsh)". Or save this as _roux in a folder of $fpath.
-_roux() {
-  local -a offers
-  local program=${(Q)words[1]}
-  offers=("${(@f)$(print -rn -- "${(j: :)words[1,CURRENT]}" | ${program/#\~/$HOME} completion zsh --answer 2>/dev/null)}")
-  local kind=$offers[1]
-  shift offers
-  compset -P 1 '--*='
-  case $kind in
-    files) compadd -a offers || _files ;;
-    folders) _files -/ ;;
-    prefixes) compadd -S '' -a offers ;;
-    *) compadd -a offers ;;
-  esac
-}
-if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _roux "$@"; else compdef _roux roux; fi
-)sh";
-
-/// A command line up to the cursor, without its quotes. The last word is the one to complete.
-struct Line {
-  explicit Line(std::string_view text) {
-    for (const char c : text) add(c);
-  }
-
-  std::vector<std::string> words = {""};
-  char open_quote = 0;
-  bool after_backslash = false;
-
- private:
-  void add(char c) {
-    const bool is_space = c == ' ' || c == '\t' || c == '\n';
-    if (after_backslash) {
-      after_backslash = false;
-      if (c != '\n') words.back() += c;
-    } else if (c == '\\' && open_quote != '\'') {
-      after_backslash = true;
-    } else if (open_quote != 0 ? c == open_quote : c == '\'' || c == '"') {
-      open_quote = open_quote == 0 ? c : '\0';
-    } else if (!is_space || open_quote != 0) {
-      words.back() += c;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
-  }
-};
 
 struct Offers {
   /// What the script does besides: "files" falls back on paths, and "prefixes" adds no space.
@@ -127,8 +64,11 @@ class Completer {
     } else if (word.starts_with('-')) {
       const Option* option = find_option(word);
       if (option == nullptr || option->takes == Option::Takes::nothing) return;
-      const std::size_t equals = word.find('=');
-      equals == std::string::npos ? void(awaited_ = option) : note_value(*option, word.substr(equals + 1));
+      if (const std::size_t equals = word.find('='); equals != std::string::npos) {
+        note_value(*option, word.substr(equals + 1));
+      } else {
+        awaited_ = option;
+      }
     } else if (command_ != nullptr) {
       ++positionals_;
     } else if (const auto found = std::ranges::find(commands(), word, &Command::name); found != commands().end()) {
@@ -207,22 +147,6 @@ class Completer {
   std::vector<std::string> roots_;
 };
 
-/// What to type, at the end of the line, for this text. Bash inserts a completion as it stands.
-std::string as_typed(std::string_view text, const Line& line) {
-  const std::string_view special = line.open_quote == '"' ? "\"$`\\" : " !\"#$&'()*;<>?[\\]^`{|}~";
-  std::string out;
-  for (const char c : text) {
-    if (line.open_quote == '\'') {
-      out += c == '\'' ? R"('\'')" : std::string(1, c);
-    } else if (line.open_quote == '"' && c == '!') {
-      out += R"("\!")";
-    } else {
-      out.append(special.find(c) == std::string_view::npos ? "" : "\\").push_back(c);
-    }
-  }
-  return line.after_backslash && out.starts_with('\\') ? out.substr(1) : out;
-}
-
 std::string read_input() {
   std::string text;
   std::array<char, 4096> buffer{};
@@ -232,7 +156,7 @@ std::string read_input() {
 }
 
 /// The kind, and then an offer on each line. Zsh matches and quotes for itself; bash gets what is left to type.
-std::string answer(const Line& line, bool for_bash) {
+std::string answer(const ShellLine& line, bool for_bash) {
   const auto before = std::span(line.words).first(line.words.size() - 1);
   const Offers offers = Completer(before.subspan(before.empty() ? 0 : 1)).offers(line.words.back());
   std::string out = std::string(offers.kind) + '\n';
@@ -249,7 +173,7 @@ std::string answer(const Line& line, bool for_bash) {
 Status run(const Arguments& arguments) {
   const bool for_bash = arguments.one("SHELL") == "bash";
   if (arguments.has("--answer")) {
-    print(answer(Line(read_input()), for_bash));
+    print(answer(ShellLine(read_input()), for_bash));
   } else {
     print(for_bash ? bash_script : zsh_script);
   }

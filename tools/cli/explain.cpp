@@ -11,7 +11,11 @@ Status run(const Arguments& arguments) {
   const auto show = [&](const auto& report) {
     print(arguments.one("--format") == "json" ? report.json() : report.text());
   };
-  arguments.has("KEY") ? show(config.explain(arguments.one("KEY"))) : show(config.lineage());
+  if (arguments.has("KEY")) {
+    show(config.explain(arguments.one("KEY")));
+  } else {
+    show(config.lineage());
+  }
   return done;
 }
 

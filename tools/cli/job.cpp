@@ -1,7 +1,6 @@
 #include "roux/job.hpp"
 
 #include "command.hpp"
-#include "io.hpp"
 #include "sweep.hpp"
 
 namespace roux::cli {
