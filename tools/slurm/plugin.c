@@ -23,6 +23,15 @@ static const char* value_of(const char* argument, const char* key) {
   return strncmp(argument, key, strlen(key)) == 0 ? argument + strlen(key) : NULL;
 }
 
+/* The value in the last of the arguments that has this key. */
+static const char* last_value(int count, char** arguments, const char* key, const char* fallback) {
+  while (count-- > 0) {
+    const char* value = value_of(arguments[count], key);
+    if (value != NULL) return value;
+  }
+  return fallback;
+}
+
 static int take_recipe(int option, const char* value, int remote) {
   (void)option, (void)remote;
   free(recipe);
@@ -59,20 +68,16 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char** arguments) {
 
   const char* roots[count + 1];
   size_t root_count = 0;
-  const char* bridge = "";
   for (int i = 0; i < count; ++i) {
     const char* root = value_of(arguments[i], "root=");
     if (root != NULL) roots[root_count++] = root;
-    if (value_of(arguments[i], "bridge=") != NULL) bridge = value_of(arguments[i], "bridge=");
   }
+  const char* bridge = last_value(count, arguments, "bridge=", "");
   return pack_recipe(recipe, roots, root_count, bridge) ? ESPANK_SUCCESS : -1;
 }
 
 int slurm_spank_user_init(spank_t spank, int count, char** arguments) {
-  const char* folder = "/tmp";
-  for (int i = 0; i < count; ++i) {
-    if (value_of(arguments[i], "tmp=") != NULL) folder = value_of(arguments[i], "tmp=");
-  }
+  const char* folder = last_value(count, arguments, "tmp=", "/tmp");
   /* A failure here would count against the node, so it is the tasks that fail. */
   unpacking_failed = !unpack_recipe(spank, folder);
   return ESPANK_SUCCESS;
