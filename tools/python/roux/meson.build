@@ -1,5 +1,5 @@
 python = import('python').find_installation(pure: false)
-package_files = ['__init__.py', '_native.pyi', 'py.typed']
+package_files = ['__init__.py', '_arguments.py', '_catalog.py', '_diagnostics.py', '_native.pyi', '_results.py', 'py.typed']
 
 python.extension_module('_native', 'native.cpp', 'values.cpp',
   include_directories: public_includes,

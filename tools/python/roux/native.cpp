@@ -1,4 +1,4 @@
-// The engine for Python. `__init__.py` is the interface that users see; reports cross as JSON.
+// The engine for Python. The package's Python files are the interface that users see; reports cross as JSON.
 #include <pybind11/stl.h>
 
 #include <algorithm>
@@ -20,8 +20,8 @@ void raise_in_python(std::exception_ptr thrown) {  // NOLINT(performance-unneces
   try {
     if (thrown) std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    const py::object made =
-        py::module_::import("roux").attr("_error")(error.what(), to_json(error.diagnostics()), error.breaks_rules());
+    const py::object made = py::module_::import("roux._diagnostics")
+                                .attr("error_from")(error.what(), to_json(error.diagnostics()), error.breaks_rules());
     PyErr_SetObject(py::type::of(made).ptr(), made.ptr());
   }
 }
@@ -65,17 +65,21 @@ void bind_config(py::module_& module) {
           WithoutGil());
 }
 
-void bind_catalog(py::module_& module) {
-  py::class_<OwnedRequest>(module, "Request")
-      .def(py::init<const py::dict&, Names, Names, const py::dict&, std::optional<std::int64_t>, bool, Names,
-                    std::string>());
-
+void bind_diff(py::module_& module) {
   py::class_<Diff>(module, "Diff")
       .def("differs", &Diff::differs)
       .def(
           "render", [](const Diff& self, const std::string& format) { return self.render(diff_format_named(format)); },
           WithoutGil());
+  module.def(
+      "diff",
+      [](const Config& before, const Config& after, bool effective, Names ignore) {
+        return Diff(before, after, {.effective = effective, .ignore = std::move(ignore)});
+      },
+      WithoutGil());
+}
 
+void bind_fit(py::module_& module) {
   py::class_<Fit>(module, "Fit")
       .def("json", &Fit::json)
       .def("text", [](const Fit& self) { return self.text() + render(self.diagnostics); })
@@ -86,6 +90,12 @@ void bind_catalog(py::module_& module) {
         if (self.chosen) configs.push_back(self.chosen->config);
         return configs;
       });
+}
+
+void bind_catalog(py::module_& module) {
+  py::class_<OwnedRequest>(module, "Request")
+      .def(py::init<const py::dict&, Names, Names, const py::dict&, std::optional<std::int64_t>, bool, Names,
+                    std::string>());
 
   py::class_<Catalog>(module, "Catalog")
       .def(py::init([](Names roots, bool use_environment, bool snapshot) {
@@ -131,13 +141,6 @@ void bind_catalog(py::module_& module) {
             return Diff(self, one, other, {.effective = effective, .ignore = std::move(ignore)});
           },
           WithoutGil());
-
-  module.def(
-      "diff",
-      [](const Config& before, const Config& after, bool effective, Names ignore) {
-        return Diff(before, after, {.effective = effective, .ignore = std::move(ignore)});
-      },
-      WithoutGil());
 }
 
 void bind_jobs(py::module_& module) {
@@ -172,6 +175,8 @@ PYBIND11_MODULE(_native, module) {
   py::register_local_exception_translator(roux::python::raise_in_python);
   module.def("version", roux::version);
   roux::python::bind_config(module);
+  roux::python::bind_diff(module);
+  roux::python::bind_fit(module);
   roux::python::bind_catalog(module);
   roux::python::bind_jobs(module);
 }
