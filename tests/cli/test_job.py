@@ -161,3 +161,11 @@ def test_every_launchable_recipe_gives_a_job(roux):
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(check, names))
+
+
+@pytest.mark.parametrize("character", ["\u0085", "\u009b", "\u2028", "\u2029", "\ufffe"])
+def test_recipes_name_stays_in_the_manifests_comment(roux, character):
+    recipe = roux.write(f"a{character}extra: b.toml", f'base = "{LLAMA}"')
+    text = roux.run("job", recipe, "--site", "generic", "--format", "jobset").stdout
+    assert text.startswith(f"# a\\u{ord(character):04x}extra: b on 8 GPUs")
+    assert set(yaml.safe_load(text)) == {"apiVersion", "kind", "metadata", "spec"}

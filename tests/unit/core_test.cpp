@@ -39,6 +39,7 @@ TEST_CASE("text is quoted for each destination") {
   CHECK(shell_word("") == "''");
   CHECK(toml_key("a.b") == "\"a.b\"");
   CHECK(printable("\x1b[0m\n") == "\\x1b[0m\\n");
+  CHECK(printable("\u009b[0m\u2028\uffff £€…😀") == "\\u009b[0m\\u2028\\uffff £€…😀");
 }
 
 TEST_CASE("only well-formed UTF-8 is text") {
