@@ -167,7 +167,7 @@ class RequestCompiler {
 };
 
 void add_line(std::string& text, std::string_view option, std::string_view argument) {
-  text.append(option).append(" ").append(printable(shorten(argument, 400))).append("\n");
+  text.append(option).append(" ").append(printable(shorten(argument, longest_secret))).append("\n");
 }
 
 void add_line(std::string& text, std::string_view option, const Setting& setting) {

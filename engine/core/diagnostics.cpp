@@ -20,14 +20,18 @@ std::string mask_quotations(std::string_view message) {
 }
 
 /// A message may quote a value from anywhere.
-std::string mask_by_form(std::string_view message, const Secrets& secrets) {
+std::string mask_by_form(std::string_view message, const Secrets& secrets, bool line_has_secret) {
+  // Shortening may have cut an address before the `@` that marks its password. The stand-in has the same size.
+  const bool may_quote_address = line_has_secret || message.find("://") != std::string_view::npos;
+  const std::string searched = may_quote_address ? replace_all(message, "…", "@..") : std::string(message);
   std::string shown;
-  for (std::size_t start = secrets.find_in(message); start != std::string_view::npos;
-       start = secrets.find_in(message)) {
-    shown.append(message.substr(0, start)).append(masked.as_text());
-    message.remove_prefix(std::min(message.find_first_of("\"'`", start + 1), message.size()));
+  for (std::size_t done = 0;;) {
+    const std::size_t found = secrets.find_in(std::string_view(searched).substr(done));
+    shown.append(message.substr(done, found));
+    if (found == std::string_view::npos) return shown;
+    shown.append(masked.as_text());
+    done = std::min(message.find_first_of("\"'`", done + found + 1), message.size());
   }
-  return shown.append(message);
 }
 
 }  // namespace
@@ -37,7 +41,7 @@ Diagnostic make_diagnostic(Origin origin, std::string message) {
   Diagnostic diagnostic;
   diagnostic.message = quoted_line.points_into_secret ? mask_quotations(message) : std::move(message);
   if (origin.source != nullptr && origin.source->secrets != nullptr)
-    diagnostic.message = mask_by_form(diagnostic.message, *origin.source->secrets);
+    diagnostic.message = mask_by_form(diagnostic.message, *origin.source->secrets, quoted_line.hides_secret);
   diagnostic.position = origin.position();
   diagnostic.source_line = std::move(quoted_line.text);
   diagnostic.caret = quoted_line.caret;

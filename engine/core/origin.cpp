@@ -12,8 +12,6 @@ namespace {
 constexpr std::size_t npos = std::string_view::npos;
 /// Characters shown on each side of the caret.
 constexpr std::size_t context = 100;
-/// How far back a secret's name is looked for, in bytes. It keeps errors in a large file quick.
-constexpr std::size_t longest_secret = 16'384;
 
 /// Where the value of a secret may start in the line.
 std::size_t start_of_secret(std::string_view line, const Source& source) {
@@ -96,8 +94,9 @@ Excerpt excerpt(Origin origin) {
   std::string_view line = text.substr(line_start, text.find('\n', line_start) - line_start);
   if (line.ends_with('\r')) line.remove_suffix(1);
   const std::size_t place = offset_of_code_point(line, std::max(origin.column, 1U) - 1);
+  std::size_t secret = find_secret(*origin.source, line_start, line.substr(0, place + longest_secret), place);
   line = line.substr(0, place + offset_of_code_point(line.substr(place), 2 * context));
-  const std::size_t secret = find_secret(*origin.source, line_start, line, place);
+  if (secret > line.size()) secret = npos;
 
   const std::size_t caret = std::min(place, secret);
   std::size_t start = caret;

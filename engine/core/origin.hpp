@@ -11,6 +11,9 @@ namespace roux {
 struct Secrets;
 
 constexpr std::string_view request_path = "<request>";
+/// How far to each side of a place a secret's signs are looked for, in bytes: its name stands before it, and the `@` of
+/// an address after it. The bound keeps errors in a large file quick.
+constexpr std::size_t longest_secret = 16'384;
 
 /// The text of a file or of a request.
 struct Source {

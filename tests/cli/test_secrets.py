@@ -78,6 +78,7 @@ HIDDEN = {
     "tokenizer.hf_tokenizer_kwargs.credentials.mine": SECRET,
     "logger.mlflow_tracking_uri": f"https://me:{SECRET}@host",
     "env_vars.HTTPS_PROXY": f"http://me:{SECRET}@host:3128",
+    "env_vars.PIP_INDEX_URL": f"https://aws:{SECRET * 150}@host/simple",
     "env_vars.EXTRA_ARGS": f"-v --token={SECRET}",
     "env_vars.WANDB_KEY": SECRET,
 }
@@ -104,8 +105,16 @@ def test_no_report_shows_it(roux, stock, key):
         assert_masked(roux.run(*command, status=None))
 
 
-def test_a_message_does_not_quote_it(roux, stock):
-    assert_masked(roux.run("resolve", stock, "--set", f"model.cuda_graph_impl=https://me:{SECRET}@host", status=2))
+@pytest.mark.parametrize("scheme", ["https://", ""])
+@pytest.mark.parametrize("repeats", [1, 15, 150])
+def test_a_message_does_not_quote_it(roux, stock, scheme, repeats):
+    address = f"{scheme}me:{SECRET * repeats}@host"
+    assert_masked(roux.run("resolve", stock, "--set", f"model.cuda_graph_impl={address}", status=2))
+
+
+def test_a_long_address_without_a_password_stays_in_sight(roux, stock):
+    address = "https://host:8080/" + "folder/" * 100
+    assert "***" not in roux.run("resolve", stock, "--set", f"model.cuda_graph_impl={address}", status=2).stderr
 
 
 def test_the_rest_of_a_table_stays_in_sight(roux, stock):
