@@ -95,6 +95,10 @@ def test_markdown_has_every_rule_in_a_whole_row(roux):
     assert {len(re.findall(r"(?<!\\)\|", row)) for row in rows} == {5}
 
 
+def test_json_schema_names_its_draft(validator):
+    assert validator.schema["$schema"] == "http://json-schema.org/draft-07/schema#"
+
+
 def test_json_schema_describes_each_key_that_a_file_may_have(validator):
     described = validator.schema["properties"]
     assert set(described) == set(validator.schema["else"]["properties"])
