@@ -6,8 +6,8 @@
 #include <charconv>
 #include <clocale>
 #include <cstdlib>
-#include <cstring>
 #include <numeric>
+#include <span>
 
 namespace roux {
 namespace {
@@ -15,6 +15,16 @@ namespace {
 locale_t plain_locale() {
   static const locale_t locale = newlocale(LC_ALL_MASK, "C", nullptr);
   return locale;
+}
+
+/// The code point at the start of sound UTF-8, if it is past ASCII and cannot stand in a line of text: a control
+/// character, what YAML takes for a line break, or what it refuses. Otherwise 0.
+unsigned unprintable_code_point(std::string_view text) {
+  const auto byte = [&](std::size_t i) -> unsigned { return static_cast<unsigned char>(text[i]); };
+  if (byte(0) == 0xC2) return byte(1) < 0xA0 ? byte(1) : 0;
+  if (byte(0) != 0xE2 && byte(0) != 0xEF) return 0;
+  const unsigned code = (byte(0) & 0xFU) << 12U | (byte(1) & 0x3FU) << 6U | (byte(2) & 0x3FU);
+  return code == 0x2028 || code == 0x2029 || code == 0xFEFF || code >= 0xFFFE ? code : 0;
 }
 
 std::size_t edit_distance(std::string_view from, std::string_view to, std::size_t give_up) {
@@ -106,12 +116,16 @@ std::string shorten(std::string_view text, std::size_t most) {
 std::string printable(std::string_view text) {
   const bool sound = is_utf8(text);
   std::string shown;
-  for (const char c : text) {
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
     const auto byte = static_cast<unsigned char>(c);
     if (c == '\n') {
       shown += "\\n";
     } else if ((byte < 0x20 && c != '\t') || byte == 0x7F || (byte > 0x7F && !sound)) {
       shown += formatted("\\x{:02x}", byte);
+    } else if (const unsigned code = byte > 0x7F ? unprintable_code_point(text.substr(i)) : 0; code != 0) {
+      shown += formatted("\\u{:04x}", code);
+      i += offset_of_code_point(text.substr(i), 1) - 1;
     } else {
       shown += c;
     }
@@ -144,6 +158,14 @@ std::string on_one_line(std::string_view text) {
   std::vector<std::string_view> lines = split(trim(text), "\n");
   std::ranges::transform(lines, lines.begin(), trim);
   return printable(join(lines, " "));
+}
+
+std::string markdown_code(std::string_view text) {
+  const std::string shown = printable(text);
+  std::string fence = "`";
+  while (shown.find(fence) != std::string::npos) fence += fence;
+  const std::string_view padding = fence.size() > 1 || shown.empty() ? " " : "";
+  return formatted("{0}{1}{2}{1}{0}", fence, padding, shown);
 }
 
 std::string counted(std::size_t count, std::string_view noun) {
