@@ -9,11 +9,11 @@ endforeach
 yaml = dependency('yaml-0.1')
 threads = dependency('threads')
 
-# By folder. The first are what the schema compiler shares with the engine.
+# By folder. The first are what compiler/ shares with the engine.
 foundation_files = {
-  'core': 'diagnostics format graph json origin output render secrets text values yaml_text',
+  'core': 'diagnostics format graph json origin output python_text render secrets text values yaml_text',
   'source': 'disk fields files git hydra listing node packed paths toml toml_guard yaml yaml_scalar',
-  'formula': 'evaluator extents functions layout lexer operators parser workspace',
+  'formula': 'evaluator extents functions layout lexer operators parser text_functions workspace',
   'schema': 'binder lints load_classes load_keys load_logic load_mappings load_objects load_search load_terms loader move_formulas names schema sources types',
 }
 engine_files = {
@@ -29,7 +29,7 @@ engine_files = {
   'search': 'attempt candidates filter fit fit_render glance influence layouts list suggest sweep trial',
   'import': 'fitted gaps hub hub_mapping nearest override_file run started writer',
   'impact': 'impact render',
-  'job': 'jobset launch launchable loadable payload schedule shape site slurm storage terms variables',
+  'job': 'jobset launch launchable loadable own_folder payload schedule shape site site_rules slurm storage terms variables',
   'lock': 'lock lock_file',
   'reference': 'classes facts graph json_schema markdown names subgraph text',
   'review': 'check_files',
@@ -54,34 +54,25 @@ foundation = static_library('roux-foundation', foundation_sources,
   gnu_symbol_visibility: 'inlineshidden',
 )
 
-schema_compiler = executable('roux-compile-schema', 'schema/compiler/main.cpp', 'schema/compiler/print.cpp',
+compiler = executable('roux-compile',
+  'compiler/catalog.cpp', 'compiler/main.cpp', 'compiler/print.cpp', 'compiler/schema.cpp',
   include_directories: engine_includes,
   dependencies: header_libraries,
   link_with: foundation,
 )
 
-compiled_schema = custom_target('compiled-schema',
-  output: 'compiled_schema.cpp',
-  depfile: 'compiled_schema.d',
-  command: [schema_compiler, meson.project_source_root() / 'schema', '@OUTPUT@', '@DEPFILE@'],
-)
-
-catalog_compiler = executable('roux-compile-catalog', 'catalog/compiler/main.cpp',
-  include_directories: engine_includes,
-  dependencies: header_libraries,
-  link_with: foundation,
-)
-
-compiled_catalog = custom_target('compiled-catalog',
-  output: 'compiled_catalog.cpp',
-  depfile: 'compiled_catalog.d',
-  command: [catalog_compiler, meson.project_source_root() / 'recipes.d', '@OUTPUT@', '@DEPFILE@'],
-)
+foreach name, folder : {'schema': 'schema', 'catalog': 'recipes.d'}
+  engine_sources += custom_target('compiled-' + name,
+    output: 'compiled_' + name + '.cpp',
+    depfile: 'compiled_' + name + '.d',
+    command: [compiler, name, meson.project_source_root() / folder, '@OUTPUT@', '@DEPFILE@'],
+  )
+endforeach
 
 subdir('snapshot')
 subdir('job')
 
-engine = static_library('roux-engine', compiled_schema, compiled_catalog, engine_sources,
+engine = static_library('roux-engine', engine_sources,
   include_directories: engine_includes,
   dependencies: header_libraries,
   link_whole: foundation,

@@ -3,6 +3,8 @@
 #include "api/state.hpp"
 #include "job/launch.hpp"
 #include "job/launchable.hpp"
+#include "job/own_folder.hpp"
+#include "job/site_rules.hpp"
 #include "snapshot/shipped.hpp"
 #include "snapshot/snapshot.hpp"
 
@@ -40,11 +42,17 @@ Config resolve_for_job(const Catalog& catalog, std::string_view recipe, Request 
                        JobFormat format, const JobOptions& options) {
   if (request.bridge.empty()) request.bridge = site.bridge();
   Config config = resolve_launchable(catalog, recipe, request);
-  const std::vector<Setting> settings = settings_for_schedule(config.state().started(), site.state(), format, options);
-  if (settings.empty()) return config;
-  // What the caller sets comes later and wins, and `make_job` says if that will not do.
-  request.set.insert(request.set.begin(), settings.begin(), settings.end());
-  return catalog.resolve(recipe, request);
+  const auto add = [&](const std::vector<Setting>& settings) {
+    if (settings.empty()) return;
+    // What the caller sets comes later and wins, and `make_job` says if that will not do.
+    request.set.insert(request.set.begin(), settings.begin(), settings.end());
+    config = catalog.resolve(recipe, request);
+  };
+  Arena arena;
+  add(settings_for_own_folder(config.state().started(), arena));
+  add(settings_for_schedule(config.state().started(), site.state(), format, options));
+  if (request.check) check_site_variables(config.state().started(), site.state());
+  return config;
 }
 
 std::string make_job(const Config& config, const Site& site, JobFormat format, const JobOptions& options) {

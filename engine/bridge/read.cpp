@@ -5,7 +5,7 @@
 #include <array>
 
 #include "bridge/yaml.hpp"
-#include "formula/functions.hpp"
+#include "core/python_text.hpp"
 #include "schema/types.hpp"
 #include "source/files.hpp"
 #include "source/yaml.hpp"

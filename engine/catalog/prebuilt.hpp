@@ -17,7 +17,7 @@ struct PrebuiltFile {
   std::string_view packed;
 };
 
-/// Sorted by name. catalog/compiler/ generates it.
+/// Sorted by name. compiler/catalog.cpp generates it.
 std::span<const PrebuiltFile> prebuilt_files();
 
 /// Empty if the shipped catalogue had no file of this name.

@@ -68,7 +68,7 @@ Report check(const Effective& effective, bool lints, Suggest suggest) {
 void refuse_unknown(const Effective& effective, std::string_view what, Unknown why) {
   if (why.param == no_slot) throw Error({describe_failure(effective, effective.failures.at(0))});
   const std::string_view param = effective.schema.keys[why.param].name;
-  fail({&effective.resolved.plan().recipe->source}, formatted("{} depends on `{}`", what, param),
+  fail(recipe_origin(effective.resolved), formatted("{} depends on `{}`", what, param),
        formatted("add --param {}=VALUE", param));
 }
 
@@ -82,8 +82,8 @@ void require_all_known(const Effective& effective) {
 }
 
 Diagnostic diagnostic_at(const Resolved& resolved, const Entry* entry, std::string_view id, std::string message) {
-  Diagnostic diagnostic = make_diagnostic(
-      entry != nullptr ? entry->write->origin : Origin{&resolved.plan().recipe->source}, std::move(message));
+  Diagnostic diagnostic =
+      make_diagnostic(entry != nullptr ? entry->write->origin : recipe_origin(resolved), std::move(message));
   diagnostic.rule = id;
   if (entry != nullptr) diagnostic.chain = chain_to(resolved.plan(), entry->step);
   return diagnostic;

@@ -43,8 +43,7 @@ auto or_fail(const Effective& effective, std::string_view what, Work work) {
   } catch (const Unknown& why) {
     refuse_unknown(effective, what, why);
   } catch (const FormulaError& error) {
-    fail({&effective.resolved.plan().recipe->source}, formatted("{} cannot be worked out: {}", what, error.message),
-         error.help);
+    fail(recipe_origin(effective.resolved), formatted("{} cannot be worked out: {}", what, error.message), error.help);
   }
 }
 

@@ -83,8 +83,7 @@ void check_removal(const Resolved& resolved, const Entry& removal, Diagnostics& 
   if (!missing.is_list() || missing.as_list().empty()) return;
   const Value left = follow(resolved.values[removal.slot], write.target.path);
   Nearest nearest(missing.as_list()[0].is_text() ? missing.as_list()[0].as_text() : "");
-  for (const Value item :
-       left.is_list() && !resolved.is_secret(removal.slot) ? left.as_list() : std::span<const Value>()) {
+  for (const Value item : items_if_list(resolved.is_secret(removal.slot) ? Value() : left)) {
     if (item.is_text()) nearest.consider(item.as_text());
   }
   Diagnostic& warning = found.add(

@@ -12,15 +12,16 @@ void write_json(Output& out, Value value) {
   switch (value.kind()) {
     case Kind::absent:
     case Kind::null: out << "null"; break;
-    case Kind::boolean: value.as_bool() ? out << "true" : out << "false"; break;
+    case Kind::boolean: out << (value.as_bool() ? "true" : "false"); break;
     case Kind::integer: out.integer(value.as_int()); break;
     case Kind::real:
-      std::isfinite(value.as_float()) ? out.real(value.as_float()) : out.quoted(float_text(value.as_float()));
+      if (std::isfinite(value.as_float())) return out.real(value.as_float());
+      out.quoted(float_text(value.as_float()));
       break;
     case Kind::text: out.quoted(value.as_text()); break;
     case Kind::list:
       out << '[';
-      for (const Value& item : value.as_list()) write_json(&item == value.as_list().data() ? out : out << ", ", item);
+      for (const Value& item : value.as_list()) write_json(out << std::exchange(separator, ", "), item);
       out << ']';
       break;
     case Kind::table:
@@ -90,7 +91,11 @@ Json& Json::texts(std::string_view name, const std::vector<std::string>& given) 
 
 Json& Json::position(const Position& position) {
   const auto number = [](std::uint32_t n) { return n == 0 ? Value::null() : Value::integer(n); };
-  position.file.empty() ? field("file", Value::null()) : field("file", position.file);
+  if (position.file.empty()) {
+    field("file", Value::null());
+  } else {
+    field("file", position.file);
+  }
   return field("line", number(position.line)).field("column", number(position.column));
 }
 

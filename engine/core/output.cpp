@@ -13,14 +13,9 @@ namespace {
 
 /// The code point at the start of `text` and its size, if one of the formats cannot hold it as it is.
 std::pair<unsigned, std::size_t> code_point_to_escape(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
-  if (byte(0) < 0x20 || byte(0) == 0x7F) return {byte(0), 1};
-  if (byte(0) == 0xC2 && byte(1) >= 0x80 && byte(1) < 0xA0) return {byte(1), 2};
-  if (byte(0) == 0xE2 || byte(0) == 0xEF) {
-    const unsigned code = (byte(0) & 0xFU) << 12U | (byte(1) & 0x3FU) << 6U | (byte(2) & 0x3FU);
-    if (code == 0x2028 || code == 0x2029 || code == 0xFEFF || code >= 0xFFFE) return {code, 3};
-  }
-  return {0, 0};
+  if (const auto byte = static_cast<unsigned char>(text[0]); byte < 0x20 || byte == 0x7F) return {byte, 1};
+  const unsigned code = unprintable_code_point(text);
+  return {code, code == 0 ? 0 : offset_of_code_point(text, 1)};
 }
 
 /// How many bytes at the start need no second look: printable ASCII but for quotes and backslashes.

@@ -17,16 +17,6 @@ locale_t plain_locale() {
   return locale;
 }
 
-/// The code point at the start of sound UTF-8, if it is past ASCII and cannot stand in a line of text: a control
-/// character, what YAML takes for a line break, or what it refuses. Otherwise 0.
-unsigned unprintable_code_point(std::string_view text) {
-  const auto byte = [&](std::size_t i) -> unsigned { return static_cast<unsigned char>(text[i]); };
-  if (byte(0) == 0xC2) return byte(1) < 0xA0 ? byte(1) : 0;
-  if (byte(0) != 0xE2 && byte(0) != 0xEF) return 0;
-  const unsigned code = (byte(0) & 0xFU) << 12U | (byte(1) & 0x3FU) << 6U | (byte(2) & 0x3FU);
-  return code == 0x2028 || code == 0x2029 || code == 0xFEFF || code >= 0xFFFE ? code : 0;
-}
-
 std::size_t edit_distance(std::string_view from, std::string_view to, std::size_t give_up) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -111,6 +101,14 @@ std::string replace_all(std::string_view text, std::string_view old, std::string
 std::string shorten(std::string_view text, std::size_t most) {
   if (offset_of_code_point(text, most) == text.size()) return std::string(text);
   return std::string(text.substr(0, offset_of_code_point(text, most - 1))) + "…";
+}
+
+unsigned unprintable_code_point(std::string_view text) {
+  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
+  if (byte(0) == 0xC2) return byte(1) >= 0x80 && byte(1) < 0xA0 ? byte(1) : 0;
+  if (byte(0) != 0xE2 && byte(0) != 0xEF) return 0;
+  const unsigned code = (byte(0) & 0xFU) << 12U | (byte(1) & 0x3FU) << 6U | (byte(2) & 0x3FU);
+  return code == 0x2028 || code == 0x2029 || code == 0xFEFF || code >= 0xFFFE ? code : 0;
 }
 
 std::string printable(std::string_view text) {

@@ -21,6 +21,9 @@ constexpr bool continues_code_point(char c) { return (static_cast<unsigned char>
 bool is_identifier(std::string_view text);
 /// Two or more identifiers joined by dots.
 bool is_dotted_name(std::string_view text);
+/// The code point at the start of the text, if it is past ASCII and cannot stand in a line: a control character, what
+/// YAML takes for a line break, or what it refuses. Otherwise 0.
+unsigned unprintable_code_point(std::string_view text);
 bool is_utf8(std::string_view text);
 
 std::size_t count_code_points(std::string_view text);

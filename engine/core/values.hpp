@@ -42,6 +42,11 @@ struct ValueLess {
 
 inline bool is_object(Value value) { return !value[target_key].is_absent(); }
 inline Value or_null(Value value) { return value.is_absent() ? Value::null() : value; }
+/// None for what is no list.
+inline std::span<const Value> items_if_list(Value value) {
+  return value.is_list() ? value.as_list() : std::span<const Value>();
+}
+
 /// Whether one path starts with the other.
 bool overlap(Path one, Path other);
 /// Absent where the path leads nowhere.

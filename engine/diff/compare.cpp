@@ -21,10 +21,10 @@ bool same_layout(Value one, Value other) {
 }
 
 std::vector<Value> items_lacking(Value list, Value other) {
-  const auto others = other.is_list() ? other.as_list() : std::span<const Value>();
+  const auto others = items_if_list(other);
   std::multiset<Value, ValueLess> unmatched(others.begin(), others.end());
   std::vector<Value> lacking;
-  for (const Value item : list.is_list() ? list.as_list() : std::span<const Value>()) {
+  for (const Value item : items_if_list(list)) {
     if (const auto match = unmatched.find(item); match != unmatched.end()) {
       unmatched.erase(match);
     } else {

@@ -8,10 +8,8 @@
 namespace roux {
 namespace {
 
-std::span<const Value> items(Value list) { return list.is_list() ? list.as_list() : std::span<const Value>(); }
-
 void add_names(Runner::Names& names, Value list) {
-  for (const Value name : items(list)) names.push_back(name.as_text());
+  for (const Value name : items_if_list(list)) names.push_back(name.as_text());
 }
 
 std::shared_ptr<const Resolved> shipped_ancestor(const Plan& plan) {
@@ -34,7 +32,7 @@ Runner::Runner(const Resolved& from)
   const Value fault = is_among(term("runner_lacks_recipes")) ? Value::text("it has no function for that recipe")
                                                              : term("runner_start_fault");
   if (!fault.is_text()) return;
-  fail({&from.plan().recipe->source},
+  fail(recipe_origin(from),
        formatted("Bridge's runner cannot start from `{}`: {}", start_.resolved->plan().recipe->name, fault.as_text()),
        "make A another recipe of the model, or use `roux resolve --format bridge`");
 }
@@ -42,7 +40,7 @@ Runner::Runner(const Resolved& from)
 Runner::Names Runner::always_passed() {
   Names names;
   add_names(names, term("runner_overwrites"));
-  for (const Value group : items(term("runner_other_values"))) {
+  for (const Value group : items_if_list(term("runner_other_values"))) {
     if (is_among(group["recipes"])) add_names(names, group["keys"]);
   }
   return names;
@@ -56,9 +54,9 @@ Runner::Names Runner::passed_with(std::string_view key) {
 
 std::vector<Runner::Obstacle> Runner::obstacles(View wanted) {
   std::vector<Obstacle> found;
-  const auto traits = items(term("runner_traits"));
-  for (const Value row : items(term(wanted, "runner_obstacles"))) {
-    const auto fields = items(row);
+  const auto traits = items_if_list(term("runner_traits"));
+  for (const Value row : items_if_list(term(wanted, "runner_obstacles"))) {
+    const auto fields = items_if_list(row);
     if (!fields.empty() && (fields[0].is_null() || std::ranges::count(traits, fields[0]) > 0))
       found.push_back({fields[1].as_text(), fields[2].as_text()});
   }
@@ -68,18 +66,18 @@ std::vector<Runner::Obstacle> Runner::obstacles(View wanted) {
 Value Runner::term(View view, std::string_view name) {
   const Value value = term_value(view, name, arena_);
   if (value.is_absent() && view.schema().find_term(name) != nullptr) {
-    fail({&view.resolved->plan().recipe->source}, "cannot work out what Bridge's runner would do with this config",
+    fail(recipe_origin(*view.resolved), "cannot work out what Bridge's runner would do with this config",
          "`roux check` says what is wrong with it");
   }
   return value;
 }
 
 bool Runner::lists(std::string_view term_name, std::string_view name) {
-  return std::ranges::count(items(term(term_name)), Value::text(name)) > 0;
+  return std::ranges::count(items_if_list(term(term_name)), Value::text(name)) > 0;
 }
 
 bool Runner::is_among(Value globs) const {
-  return shipped_ && std::ranges::any_of(items(globs), [&](Value glob) {
+  return shipped_ && std::ranges::any_of(items_if_list(globs), [&](Value glob) {
            return matches_glob(glob.as_text(), shipped_->plan().recipe->name);
          });
 }

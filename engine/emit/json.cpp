@@ -2,8 +2,8 @@
 
 #include "core/output.hpp"
 #include "core/put_text.hpp"
+#include "core/python_text.hpp"
 #include "emit/emit.hpp"
-#include "formula/functions.hpp"
 
 namespace roux {
 namespace {

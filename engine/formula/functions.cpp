@@ -2,33 +2,20 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <charconv>
 #include <cmath>
-#include <cstring>
 #include <utility>
 #include <vector>
 
-#include "core/output.hpp"
-#include "core/put_text.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
-#include "formula/inline_operators.hpp"
 #include "formula/layout.hpp"
+#include "formula/text_functions.hpp"
 
 namespace roux {
 namespace {
 
 using Int = std::int64_t;
-using Arguments = std::span<const Value>;
-
-[[gnu::always_inline]] inline Value need(Kind kind, Value value) {
-  if (value.kind() != kind) refuse_kind(describe(kind), value);
-  return value;
-}
-
-[[gnu::always_inline]] inline std::string_view text(Value value) { return need(Kind::text, value).as_text(); }
-Value count_of(std::size_t count) { return Value::integer(static_cast<Int>(count)); }
 
 Value whole(double number) {
   if (std::isnan(number) || number < -0x1p63 || number >= 0x1p63) refuse_overflow();
@@ -144,144 +131,6 @@ Value sorted(Arguments given, Workspace& workspace) {
   return Value::list(items);
 }
 
-std::size_t count_byte(std::string_view text, char byte) {
-  constexpr std::uint64_t ones = 0x0101010101010101U;
-  constexpr std::uint64_t low_bits = 0x7F * ones;
-  std::size_t count = 0;
-  for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
-    std::memcpy(&word, text.data(), sizeof word);
-    word ^= ones * static_cast<unsigned char>(byte);
-    // A 1 in each byte that is now zero; the product sums them in its top byte.
-    const std::uint64_t found = ~(((word & low_bits) + low_bits) | word | low_bits) >> 7U;
-    count += found * ones >> 56U;
-  }
-  return count + static_cast<std::size_t>(std::ranges::count(text, byte));
-}
-
-/// A text, cut at a separator.
-class Pieces {
- public:
-  Pieces(Value whole_text, Value separator, Workspace& workspace) : separator_(text(separator)) {
-    if (separator_.empty()) throw FormulaError{"the text to look for is empty"};
-    whole_ = text(whole_text);
-    charge_search(whole_, separator_, workspace);
-    if (separator_.size() == 1) {
-      count_ = count_byte(whole_, separator_[0]) + 1;
-    } else {
-      for_each([&](std::string_view /*piece*/) { ++count_; });
-    }
-    workspace.charge(count_ * sizeof(Value));
-  }
-
-  std::size_t count() const { return count_; }
-  std::size_t bytes() const { return whole_.size() - (count_ - 1) * separator_.size(); }
-
-  template <class Visit>
-  void for_each(Visit visit) const {
-    // Pieces are a few letters long, so a plain loop beats a call of `find` for each.
-    const std::string_view separator = separator_;
-    const char* start = whole_.data();
-    const char* end = start + whole_.size();
-    for (const char* at = start; at != end;) {
-      if (*at == separator[0] && (separator.size() == 1 || stands_at(at, end))) {
-        visit(std::string_view(start, at));
-        start = at += separator.size();
-      } else {
-        ++at;
-      }
-    }
-    visit(std::string_view(start, end));
-  }
-
- private:
-  bool stands_at(const char* at, const char* end) const {
-    const std::string_view rest(at, end);
-    return rest.size() >= separator_.size() && rest[1] == separator_[1] &&
-           (separator_.size() == 2 || rest.starts_with(separator_));
-  }
-
-  std::string_view separator_;
-  std::string_view whole_;
-  std::size_t count_ = 0;
-};
-
-/// Joins `count` texts of `bytes` in all, straight into the arena.
-class Joiner {
- public:
-  Joiner(std::size_t count, std::size_t bytes, std::string_view separator, Workspace& workspace)
-      : separator_(separator) {
-    const std::size_t size = count == 0 ? 0 : bytes + (count - 1) * separator.size();
-    workspace.reserve(size);
-    whole_ = {workspace.arena().room_for<char>(size), size};
-    next_ = whole_.data();
-  }
-
-  [[gnu::always_inline]] void add(std::string_view piece) {
-    if (!std::exchange(is_first_, false)) append(separator_);
-    append(piece);
-  }
-  Value finish() const { return Value::text({whole_.data(), whole_.size()}); }
-
- private:
-  [[gnu::always_inline]] void append(std::string_view part) { next_ = put_text(next_, part); }
-
-  std::string_view separator_;
-  std::span<char> whole_;
-  char* next_ = nullptr;
-  bool is_first_ = true;
-};
-
-Value split_text(Value whole_text, Value separator, Workspace& workspace) {
-  const Pieces pieces(whole_text, separator, workspace);
-  workspace.reserve((pieces.count() + 1) * sizeof(Value) + pieces.bytes());
-  const auto items = absent_values(workspace.arena(), pieces.count());
-  Value* next = items.data();
-  pieces.for_each([&](std::string_view piece) { *next++ = Value::text(piece); });
-  return Value::list(items);
-}
-
-Value replace(Arguments given, Workspace& workspace) {
-  const std::string_view replacement = text(given[2]);
-  const Pieces pieces(given[0], given[1], workspace);
-  if (pieces.count() == 1) return given[0];
-  Joiner joiner(pieces.count(), pieces.bytes(), replacement, workspace);
-  pieces.for_each([&](std::string_view piece) { joiner.add(piece); });
-  return joiner.finish();
-}
-
-Value join_items(Arguments given, Workspace& workspace) {
-  const auto items = items_of(given[0], workspace);
-  std::size_t bytes = 0;
-  for (const Value item : items) bytes += text(item).size();
-  Joiner joiner(items.size(), bytes, text(given[1]), workspace);
-  for (const Value item : items) joiner.add(item.as_text());
-  return joiner.finish();
-}
-
-Value to_text(Arguments given, Workspace& workspace) {
-  if (given[0].is_text()) return given[0];
-  workspace.weigh(given[0]);
-  return workspace.text(python_text(given[0]));
-}
-
-Value count(Arguments given, Workspace& workspace) {
-  if (given[0].is_text() && text(given[1]).size() == 1) {
-    return count_of(count_byte(given[0].as_text(), given[1].as_text()[0]));
-  }
-  if (given[0].is_text()) return count_of(Pieces(given[0], given[1], workspace).count() - 1);
-  return Value::integer(std::ranges::count_if(items_of(given[0], workspace),
-                                              [&](Value item) { return equal(given[1], item, workspace); }));
-}
-
-template <bool FromEnd>
-Value find(Arguments given, Workspace& workspace) {
-  const std::string_view whole_text = text(given[0]);
-  charge_search(whole_text, text(given[1]), workspace);
-  const auto search = [&](auto wanted) { return FromEnd ? whole_text.rfind(wanted) : whole_text.find(wanted); };
-  const std::size_t at = text(given[1]).size() == 1 ? search(given[1].as_text()[0]) : search(given[1].as_text());
-  return at == std::string_view::npos ? Value::integer(-1) : count_of(length_of(whole_text.substr(0, at)));
-}
-
 template <Op Test>
 Value filter(Arguments given, Workspace& workspace) {
   const auto list = [](Value value) { return value.is_null() ? Value::list({}) : need(Kind::list, value); };
@@ -352,24 +201,24 @@ constexpr auto functions = std::to_array<Function>({
        return a[0].kind() == Kind::real ? whole(std::ceil(a[0].as_float())) : number_of(a[0]);
      }},
     {"common", 2, 2, filter<Op::in>},
-    {"count", 2, 2, count},
+    {"count", 2, 2, count_matches},
     {"divisors", 1, 1, divisors},
-    {"find", 2, 2, find<false>},
+    {"find", 2, 2, find_first},
     {"float", 1, 1, to_float},
     {"get", 2, 2, member},
     {"int", 1, 1, to_int},
     {"join", 2, 2, join_items},
     {"len", 1, 1, length},
     {"log2", 1, 1, binary_logarithm},
-    {"lower", 1, 1, [](Arguments a, Workspace& w) { return w.text(lower(text(a[0]))); }},
+    {"lower", 1, 1, [](Arguments a, Workspace& w) { return w.text(lower(text_of(a[0]))); }},
     {"max", 1, any_number, best<Op::greater>},
     {"min", 1, any_number, best<Op::less>},
     {"multiples_near", 2, 2, multiples_near},
     {"pow", 2, 2, power},
     {"product", 1, 1, fold<Op::multiply, 1>},
     {"range", 1, 3, range},
-    {"replace", 3, 3, replace},
-    {"rfind", 2, 2, find<true>},
+    {"replace", 3, 3, replace_text},
+    {"rfind", 2, 2, find_last},
     {"round", 1, 1,
      [](Arguments a, Workspace&) {
        return a[0].kind() == Kind::real ? whole(std::nearbyint(a[0].as_float())) : number_of(a[0]);
@@ -379,41 +228,11 @@ constexpr auto functions = std::to_array<Function>({
     {"sqrt", 1, 1, square_root},
     {"stages", 1, 1, stages},
     {"str", 1, 1, to_text},
-    {"strip", 1, 1, [](Arguments a, Workspace&) { return Value::text(trim(text(a[0]))); }},
+    {"strip", 1, 1, [](Arguments a, Workspace&) { return Value::text(trim(text_of(a[0]))); }},
     {"sum", 1, 1, fold<Op::add, 0>},
     {"type", 1, 1, type_name},
     {"without", 2, 2, filter<Op::not_in>},
 });
-
-std::string python_quoted(std::string_view raw) {
-  const bool double_quotes = raw.find('\'') != std::string_view::npos && raw.find('"') == std::string_view::npos;
-  const std::string body =
-      printable(replace_all(replace_all(replace_all(raw, "\\", "\\\\"), "\t", "\\t"), "\r", "\\r"));
-  return double_quotes ? '"' + body + '"' : '\'' + replace_all(body, "'", "\\'") + '\'';
-}
-
-/// What Python's `repr` gives.
-void write_python(Output& out, Value value) {
-  std::string_view separator;
-  switch (value.kind()) {
-    case Kind::boolean: out << (value.as_bool() ? "True" : "False"); break;
-    case Kind::integer: out.integer(value.as_int()); break;
-    case Kind::real: out.real(value.as_float()); break;
-    case Kind::text: out << python_quoted(value.as_text()); break;
-    case Kind::list:
-      out << '[';
-      for (const Value& item : value.as_list()) write_python(&item == value.as_list().data() ? out : out << ", ", item);
-      out << ']';
-      break;
-    case Kind::table:
-      out << '{';
-      for (const auto& [key, item] : value.as_table())
-        write_python(out << std::exchange(separator, ", ") << python_quoted(key) << ": ", item);
-      out << '}';
-      break;
-    default: out << "None";
-  }
-}
 
 }  // namespace
 
@@ -438,13 +257,6 @@ Value call_function(std::uint32_t function, std::span<const Value> arguments, Wo
     error.message = formatted("{}(): {}", functions.at(function).name, error.message);
     throw;
   }
-}
-
-std::string python_text(Value value) {
-  if (value.is_text()) return std::string(value.as_text());
-  Output out;
-  write_python(out, value);
-  return out.take();
 }
 
 }  // namespace roux

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "formula/workspace.hpp"
@@ -12,8 +11,5 @@ namespace roux {
 
 std::uint32_t find_function(std::string_view name, std::size_t argument_count);
 Value call_function(std::uint32_t function, std::span<const Value> arguments, Workspace& workspace);
-
-/// What Python's `str` gives.
-std::string python_text(Value value);
 
 }  // namespace roux

@@ -50,9 +50,7 @@ Value concatenate(Value first, Int times, Value last, Workspace& workspace) {
       weight == 0 ? 0 : static_cast<std::size_t>(std::clamp<Int>(times, 0, limits::value_bytes + 1));
   workspace.reserve(weight * count + workspace.weigh(last));
   Arena& arena = workspace.arena();
-  if (first.is_list())
-    return Value::list(
-        repeat(first.as_list(), count, last.is_list() ? last.as_list() : std::span<const Value>(), arena));
+  if (first.is_list()) return Value::list(repeat(first.as_list(), count, items_if_list(last), arena));
   return Value::text(repeat(first.as_text(), count, last.is_text() ? last.as_text() : "", arena));
 }
 

@@ -48,7 +48,7 @@ std::shared_ptr<const Resolved> close_gaps(const Snapshot& catalog, View want, R
     have = resolve_draft(catalog, recipe);
   }
   for_each_gap(want, as_written(*have), [&](const Target& gap) {
-    fail({&want.resolved->plan().recipe->source},
+    fail(recipe_origin(*want.resolved),
          formatted("no recipe can give `{}` the value that it has here", name_of(want.schema(), gap)));
   });
   return have;

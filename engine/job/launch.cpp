@@ -6,6 +6,7 @@
 #include "core/output.hpp"
 #include "job/launchable.hpp"
 #include "job/loadable.hpp"
+#include "job/site_rules.hpp"
 #include "job/storage.hpp"
 #include "job/terms.hpp"
 
@@ -18,8 +19,7 @@ constexpr std::size_t most_carried_bytes = limits::mebibyte;
 TextTable environment_of(const Resolved& resolved, const JobShape& shape, const Site::State& site, JobTerms& terms) {
   TextTable environment = site.env_vars;
   for (const auto& [name, value] : shape.environment) {
-    const Entry* entry = resolved.winner(resolved.variables.at(name));
-    if (!environment.contains(name) || (entry != nullptr && resolved.is_users(*entry))) environment[name] = value;
+    if (!environment.contains(name) || !site_decides(resolved, name)) environment[name] = value;
   }
   for (const Value pair : terms.lenient_value("launch_variables").as_list()) {
     // A forwarded variable has the value of the shell that submits.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formula/functions.hpp"
+#include "core/python_text.hpp"
 #include "job/terms.hpp"
 #include "job/variables.hpp"
 

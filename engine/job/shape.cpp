@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/json.hpp"
-#include "formula/functions.hpp"
+#include "core/python_text.hpp"
 #include "job/launch.hpp"
 #include "job/terms.hpp"
 

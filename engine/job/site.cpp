@@ -5,7 +5,7 @@
 #include <array>
 #include <utility>
 
-#include "formula/functions.hpp"
+#include "core/python_text.hpp"
 #include "job/variables.hpp"
 #include "source/fields.hpp"
 #include "source/files.hpp"

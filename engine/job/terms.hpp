@@ -34,7 +34,4 @@ class JobTerms {
   SchemaEvaluator evaluator_;
 };
 
-/// The recipe's file as a whole.
-inline Origin recipe_origin(const Resolved& resolved) { return {&resolved.plan().recipe->source}; }
-
 }  // namespace roux

@@ -40,7 +40,7 @@ class Adapter : private Evaluator {
 
   void refuse(Slot slot, const std::string& what, std::string help = {}) {
     const Entry* entry = out_.winner(slot);
-    Diagnostic& error = refusals_.error(entry == nullptr ? Origin{&out_.plan().recipe->source} : entry->write->origin,
+    Diagnostic& error = refusals_.error(entry == nullptr ? recipe_origin(out_) : entry->write->origin,
                                         formatted("Bridge {} {}", schema_.bridge, what), std::move(help));
     error.rule = not_in_this_bridge;
     if (entry != nullptr) error.chain = chain_to(out_.plan(), entry->step);

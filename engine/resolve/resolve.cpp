@@ -142,7 +142,7 @@ void Resolver::finish_section(const Section& section) {
   } else if (!out_.inputs.tolerant) {
     std::vector<std::string> names;
     for (const Class& each : section.classes) names.emplace_back(each.name);
-    errors_.error({&out_.plan().recipe->source},
+    errors_.error(recipe_origin(out_),
                   formatted("nothing sets `{}`, which has no default", schema_.keys[section.class_slot].name),
                   "build on a model's base, or set it to " + list_in_words(names, "or"));
   }
@@ -193,7 +193,7 @@ std::shared_ptr<const Resolved> resolve(Inputs inputs, Diagnostics& errors) {
   try {
     Resolver(*resolved, workspace, errors).finish();
   } catch (const FormulaError& error) {
-    if (errors.empty()) errors.error({&resolved->plan().recipe->source}, error.message);
+    if (errors.empty()) errors.error(recipe_origin(*resolved), error.message);
   }
   errors.throw_if_any();
   adapt_to_bridge(*resolved);

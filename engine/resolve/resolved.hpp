@@ -114,6 +114,9 @@ struct Resolved {
   mutable std::unique_ptr<MaskedCopies> masked_copies_;
 };
 
+/// The recipe's file as a whole.
+inline Origin recipe_origin(const Resolved& resolved) { return {&resolved.plan().recipe->source}; }
+
 /// Throws roux::Error with all the mistakes that it finds, and with those already in `errors`.
 std::shared_ptr<const Resolved> resolve(Inputs inputs, Diagnostics& errors);
 std::shared_ptr<const Resolved> resolve(Inputs inputs);

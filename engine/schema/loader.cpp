@@ -165,8 +165,10 @@ std::shared_ptr<const Schema> load_schema(std::shared_ptr<const Schema> base, st
   if (files.empty() && release.empty()) return base;
   release = without_v(release);
   if (const auto shipped = std::ranges::find(base->releases, release, &Release::version);
-      shipped != base->releases.end())
+      shipped != base->releases.end()) {
+    if (files.empty() && shipped->schema != nullptr) return {std::move(base), shipped->schema};
     files.insert(files.begin(), {std::string(shipped->path), std::string(shipped->text)});
+  }
   const auto loaded = std::make_shared<Loaded>();
   loaded->schema = *base;
   loaded->base = std::move(base);

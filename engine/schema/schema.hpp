@@ -285,12 +285,16 @@ struct SearchSpace {
   std::span<const Formula> experiment;
 };
 
+struct Schema;
+
 /// A shipped schema file that applies under --bridge.
 struct Release {
   std::string_view version;
   std::string_view path;
   std::string_view text;
   Texts rule_ids;
+  /// The shipped schema with this file, as the build has loaded it. The text is for roots that add files of their own.
+  const Schema* schema = nullptr;
 };
 
 struct Schema {

@@ -114,9 +114,9 @@ class Fitter {
 
   /// The nearest global batch that divides among these GPUs and has a layout, with that layout's speed.
   std::optional<std::pair<Value, double>> nearest_batch() {
+    if (options_.fewest_gpus) return std::nullopt;
     const Value batches = term_value(out_.started.view(), "dividing_batches", out_.effort.arena);
-    for (const Value batch :
-         batches.is_list() && !options_.fewest_gpus ? batches.as_list() : std::span<const Value>()) {
+    for (const Value batch : items_if_list(batches)) {
       const auto found = search_with({write_of(given_, {.slot = schema_.scaled}, batch)}, 1);
       if (found && found->chosen) return std::pair(batch, found->chosen->speed);
     }

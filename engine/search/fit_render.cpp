@@ -18,8 +18,9 @@ std::string why_faster(const Layout& faster, const Layout& slower) {
   const auto [loss, gain] = std::ranges::minmax(gaps, {}, &Estimate::Part::amount);
   const double lead = speed_of(faster) / speed_of(slower) - 1;
   const std::string saving = formatted("saves {:.2g} s a step in {}", gain.amount, gain.name);
-  const std::string cost =
+  std::string cost =
       -loss.amount < gain.amount / 4 ? "" : formatted(", and loses {:.2g} s in {}", -loss.amount, loss.name);
+  if (-loss.amount >= gain.amount) cost += ", which smaller savings make up for";
   if (lead <= 0) return "The first two are equally fast.";
   return formatted("The first is {} faster than the second: it {}{}.", lead < 0.005 ? "barely" : percent(lead), saving,
                    cost);

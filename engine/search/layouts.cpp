@@ -129,8 +129,7 @@ class Search {
     Workspace workspace(arena);
     SchemaEvaluator evaluator(effective.view(), &effective, workspace);
     if (const Value obstacle = evaluator.evaluate(term_named(schema_, "fit_obstacle")); obstacle.is_text())
-      fail({&recipe_.resolved->plan().recipe->source},
-           formatted("a search needs an estimate, but {}", obstacle.as_text()));
+      fail(recipe_origin(*recipe_.resolved), formatted("there is no layout to search for: {}", obstacle.as_text()));
     constexpr std::size_t work_of_layer = 4;
     for (const Value stage : evaluator.evaluate(schema_.shape.stages).as_list())
       work_of_trial_ += work_of_layer * stage.as_text().size();
@@ -339,7 +338,7 @@ class Search {
     constexpr std::size_t work_of_branch = 200;
     effort_.work += work + work_of_branch;
     if (effort_.work <= limits::search_work) return;
-    fail({&recipe_.resolved->plan().recipe->source},
+    fail(recipe_origin(*recipe_.resolved),
          formatted("the search has reached its limit of work, after {} candidates", effort_.tried),
          "narrow it with --keep or --set");
   }

@@ -99,7 +99,7 @@ std::vector<std::pair<std::string, std::string>> folders_of(const Resolved& conf
   Arena arena;
   std::vector<std::pair<std::string, std::string>> folders;
   const Value pairs = term_value(as_written(config), term, arena);
-  for (const Value pair : pairs.is_list() ? pairs.as_list() : std::span<const Value>()) {
+  for (const Value pair : items_if_list(pairs)) {
     if (pair.as_list()[1].is_text()) folders.emplace_back(pair.as_list()[0].as_text(), pair.as_list()[1].as_text());
   }
   return folders;

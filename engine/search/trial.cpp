@@ -28,7 +28,7 @@ Write write_of(const Resolved& to, const Target& target, Value value) {
   return {.action = value.is_null() ? Action::null : Action::set,
           .target = target,
           .value = value,
-          .origin = {&to.plan().recipe->source}};
+          .origin = recipe_origin(to)};
 }
 
 std::size_t work_of_trial(const Resolved& from) {

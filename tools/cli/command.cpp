@@ -49,7 +49,8 @@ std::vector<Option> with_request(std::vector<Option> options, const std::string&
       {dashes + "unset", "KEY", "Put a key or section" + whose + " back to its default", many, Option::Offer::keys});
   options.push_back({dashes + "layer", "NAME", "Apply a layer on top" + whose, many, Option::Offer::layers});
   options.push_back({dashes + "param", "NAME=VALUE", "Set a param" + whose, many});
-  options.push_back({dashes + "gpus", "N", "Set the GPU count" + whose + ", and scale the global batch with it", many});
+  options.push_back(
+      {dashes + "gpus", "N", "Set the GPU count" + whose + "; a benchmark's global batch scales with it", many});
   options.push_back(
       {dashes + "bridge", "VERSION", "Check and write the config" + whose + " for this release of Bridge"});
   if (whose.empty()) options.push_back({"--allow", "RULE", "Waive a shipped rule or lint", many, Option::Offer::rules});

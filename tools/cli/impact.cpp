@@ -1,13 +1,28 @@
 #include "roux/impact.hpp"
 
+#include <filesystem>
+
 #include "command.hpp"
 #include "io.hpp"
 
 namespace roux::cli {
 namespace {
 
+/// Without a root, the shipped catalogue is compared. Outside its checkout, that would pass for the user's own recipes.
+void require_intended_root(const Catalog& catalog, const Arguments& arguments) {
+  if (catalog.roots().size() > 1 || arguments.has("--root")) return;
+  std::error_code error;
+  const std::string here = std::filesystem::current_path(error) / "";
+  const std::string checkout = std::filesystem::path(catalog.roots()[0]).parent_path() / "";
+  if (here.starts_with(checkout)) return;
+  throw Error(
+      {Diagnostic{.message = "no root is named, so this would compare the shipped catalogue and not your recipes",
+                  .help = {"add --root DIR"}}});
+}
+
 Catalog earlier_state(const Catalog& now, const Arguments& arguments) {
   if (arguments.has("--before")) return now.with_first_root(arguments.one("--before"));
+  require_intended_root(now, arguments);
   return now.at_revision(arguments.one("--since"));
 }
 

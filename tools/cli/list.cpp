@@ -20,6 +20,7 @@ Status run(const Arguments& arguments) {
   const RecipeList list = list_recipes(open_catalog(arguments), asked);
   print_diagnostics(list.errors);
   print(list.text);
+  if (list.text.empty()) print_note("no recipe matches\n");
   return list.errors.empty() ? done : trouble;
 }
 

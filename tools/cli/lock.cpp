@@ -1,5 +1,7 @@
 #include "roux/lock.hpp"
 
+#include <filesystem>
+
 #include "command.hpp"
 #include "io.hpp"
 
@@ -30,6 +32,13 @@ Status check(const Catalog& catalog, const std::string& path) {
 Status run(const Arguments& arguments) {
   const Catalog& catalog = open_catalog(arguments);
   const std::string path = Lock::path_for(catalog);
+  std::error_code error;
+  if (catalog.roots().size() == 1 && !arguments.has("--root") && std::filesystem::exists("roux.lock", error) &&
+      !std::filesystem::equivalent("roux.lock", path, error)) {
+    throw Error({{.message = "no root is named, so this would take the shipped catalogue's lock and not this one",
+                  .position = {"roux.lock"},
+                  .help = {"add --root ."}}});
+  }
   if (arguments.has("--check")) return check(catalog, path);
   const Lock lock = Lock::of(catalog);
   write_file(path, lock.text());

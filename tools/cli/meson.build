@@ -14,6 +14,7 @@ cli_sources = files(
   'list.cpp',
   'lock.cpp',
   'main.cpp',
+  'product.cpp',
   'resolve.cpp',
   'schema.cpp',
   'sweep.cpp',

@@ -38,13 +38,6 @@ Sweep read_sweep(const Catalog& catalog, const Arguments& arguments, const Reque
           {read_settings(arguments, "--each"), arguments.has("--subfolders"), arguments.one("--name")}};
 }
 
-void write_one(const Catalog& catalog, const Arguments& arguments, const Product& product) {
-  print_diagnostics(product.diagnostics);
-  const std::string output = arguments.has("-o,--output") ? arguments.one("-o,--output") : "-";
-  check_output(catalog, output, product.inputs);
-  write_file(output, product.text, {.holds_secret = product.holds_secret});
-}
-
 std::vector<Product> make_each(const Sweep& sweep, const std::function<Product(const SweepPoint&)>& make) {
   // Each refusal takes its time for suggestions, and more would tell nothing new.
   constexpr std::size_t most_bad_points = 50;

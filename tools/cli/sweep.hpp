@@ -3,7 +3,7 @@
 #include <functional>
 #include <set>
 
-#include "command.hpp"
+#include "product.hpp"
 #include "roux/sweep.hpp"
 
 // `--each`, as the commands share it.
@@ -16,17 +16,6 @@ Option out_dir_option(std::string help);
 bool sweeps(const Arguments& arguments);
 Sweep read_sweep(const Catalog& catalog, const Arguments& arguments, const Request& request);
 
-/// What a command makes of one config.
-struct Product {
-  std::string text;
-  std::vector<Diagnostic> diagnostics = {};
-  /// The files that it was made from.
-  std::vector<std::string> inputs = {};
-  bool holds_secret = false;
-};
-
-/// Prints its diagnostics, and writes it to -o or to standard output.
-void write_one(const Catalog& catalog, const Arguments& arguments, const Product& product);
 /// Makes a product for each point, and prints each distinct diagnostic once. Throws roux::Error, naming the points, if
 /// any fails.
 std::vector<Product> make_each(const Sweep& sweep, const std::function<Product(const SweepPoint&)>& make);

@@ -1,4 +1,4 @@
-#include "schema/compiler/print.hpp"
+#include "compiler/print.hpp"
 
 #include <map>
 
@@ -11,15 +11,8 @@ namespace {
 /// Each `code` gives a constant expression, and first declares the arrays that it points to.
 class Printer {
  public:
-  std::string file(const Schema& s) {
-    const std::string whole =
-        braces(s.target, s.function_suffix, s.root_base, s.hub_settings, s.started, s.integer_keys, list("Key", s.keys),
-               list("KeyDetails", s.details), s.config_end, s.params_end, s.environment, s.gpu_count, s.scaled,
-               s.unscaled_param, s.unscaled_value, s.secrets, list("Section", s.sections), list("Enum", s.enums),
-               list("ObjectClass", s.objects), list("Companion", s.companions), list("Term", s.terms), s.shape,
-               list("StartupStep", s.startup), list("Rule", s.rules), s.search, list("Release", s.releases),
-               s.function_names, s.other_names, s.architectures, s.mappings)
-            .text;
+  std::string file(const Schema& schema) {
+    const std::string whole = code(schema).text;
     return "// Generated from schema/.\n#include \"schema/compiled.hpp\"\nnamespace roux {\nnamespace {\n"
            "using namespace std::string_view_literals;\n" +
            declarations_ + "constinit const Schema whole = " + whole +
@@ -62,13 +55,15 @@ class Printer {
   static Code code(Severity severity) { return {formatted("Severity{{{}}}", static_cast<int>(severity))}; }
   static Code code(Key::Role role) { return {formatted("Key::Role{{{}}}", static_cast<int>(role))}; }
 
-  static Code code(std::string_view text) {
-    std::string literal = "\"";
-    for (const char c : text) {
-      const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
-      literal += plain ? std::string(1, c) : formatted("\\{:03o}", static_cast<unsigned char>(c));
-    }
-    return {literal + "\"sv"};
+  static Code code(std::string_view text) { return {string_literal(text) + "sv"}; }
+
+  Code code(const Schema& s) {
+    return braces(s.target, s.function_suffix, s.root_base, s.hub_settings, s.started, s.integer_keys,
+                  list("Key", s.keys), list("KeyDetails", s.details), s.config_end, s.params_end, s.environment,
+                  s.gpu_count, s.scaled, s.unscaled_param, s.unscaled_value, s.secrets, list("Section", s.sections),
+                  list("Enum", s.enums), list("ObjectClass", s.objects), list("Companion", s.companions),
+                  list("Term", s.terms), s.shape, list("StartupStep", s.startup), list("Rule", s.rules), s.search,
+                  list("Release", s.releases), s.function_names, s.other_names, s.architectures, s.mappings, s.bridge);
   }
 
   Code code(Value value) {
@@ -100,10 +95,12 @@ class Printer {
     return braces(d.doc, d.group, d.default_value, d.former_names, d.retired_choices, d.actual);
   }
   Code code(const ClassDeclaration& d) { return braces(d.groups, d.nested_groups, d.keys, d.without, d.defaults); }
-  Code code(const Release& r) { return braces(r.version, r.path, r.text, r.rule_ids); }
+  Code code(const Release& r) {
+    return braces(r.version, r.path, r.text, r.rule_ids, array("Schema", std::span(r.schema, r.schema ? 1 : 0)));
+  }
   Code code(const Class& c) {
     return braces(c.name, c.target, c.nested_key, c.nested_target, list("Value", c.defaults), c.placements, c.declared,
-                  c.former_targets);
+                  c.former_targets, c.lacks, c.missing, c.becomes, list("Assignment", c.conversions));
   }
   Code code(Texts texts) { return list("std::string_view", texts); }
   Code code(const Secrets& s) {
@@ -112,7 +109,7 @@ class Printer {
   }
   Code code(const Enum& e) { return braces(e.name, e.target, e.members); }
   Code code(const Field& f) { return braces(f.name, f.type); }
-  Code code(const ObjectClass& o) { return braces(o.name, o.target, list("Field", o.fields)); }
+  Code code(const ObjectClass& o) { return braces(o.name, o.target, list("Field", o.fields), o.lacks, o.missing); }
   Code code(const Term& t) { return braces(t.name, t.formula, t.depth, t.place, t.gathers, t.doc); }
   Code code(const LayerKind& k) { return braces(k.name, k.letters, k.when); }
   Code code(const Companion& c) { return braces(c.param, c.owner); }
@@ -154,6 +151,15 @@ class Printer {
 };
 
 }  // namespace
+
+std::string string_literal(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
+    literal += plain ? std::string(1, c) : formatted("\\{:03o}", static_cast<unsigned char>(c));
+  }
+  return literal + '"';
+}
 
 std::string print_as_code(const Schema& loaded) { return Printer().file(loaded); }
 

@@ -1,0 +1,46 @@
+// Loads schema/, alone and with the file of each release of Bridge.
+#include <algorithm>
+
+#include "compiler/compiler.hpp"
+#include "compiler/print.hpp"
+#include "schema/load.hpp"
+
+namespace roux {
+
+std::string compile_schema(const Listing& folder) {
+  std::vector<SchemaText> files;
+  std::vector<SchemaText> release_files;
+  for (const std::string_view name : folder.names()) {
+    for (const Listing::File* file : folder.find(name)) {
+      std::vector<SchemaText>& texts = file->folder->ends_with("/releases") ? release_files : files;
+      texts.push_back({file->path(), folder.read(*file)});
+    }
+  }
+  std::ranges::sort(files, {}, &SchemaText::path);
+  const auto base = load_schema(std::make_shared<Schema>(), files);
+
+  Arena arena;
+  std::vector<std::shared_ptr<const Schema>> loaded;
+  std::vector<Release> releases;
+  for (const SchemaText& file : release_files) {
+    const std::string_view version = stem_of(file.path);
+    const Schema& extended = *loaded.emplace_back(load_schema(base, {file}, version));
+    std::vector<std::string_view> ids;
+    for (const Rule& rule : extended.rules.subspan(base->rules.size())) ids.push_back(rule.id);
+    releases.push_back(
+        {version, arena.text(join_path("schema/releases", file_name_of(file.path))), file.text, arena.copy(ids)});
+  }
+
+  // Each release's schema lists the releases too, but only the base leads on to their schemas.
+  const std::span<const Release> listed = arena.copy(releases);
+  for (std::size_t i = 0; i < releases.size(); ++i) {
+    Schema* own = arena.keep(*loaded[i]);
+    own->releases = listed;
+    releases[i].schema = own;
+  }
+  Schema whole = *base;
+  whole.releases = releases;
+  return print_as_code(whole);
+}
+
+}  // namespace roux

@@ -1,0 +1,40 @@
+#include "job/site_rules.hpp"
+
+#include "check/check.hpp"
+#include "search/trial.hpp"
+
+namespace roux {
+
+bool site_decides(const Resolved& resolved, std::string_view variable) {
+  const Slot slot = resolved.slot_of({Target::Space::variable, no_slot, variable, {}});
+  const Entry* entry = resolved.winner(slot);
+  return entry == nullptr || !resolved.values[slot].is_set() || !resolved.is_users(*entry);
+}
+
+void check_site_variables(const Effective& config, const Site::State& site) {
+  const Source source{site.path, {}};
+  std::vector<Write> writes;
+  for (const auto& [name, text] : site.env_vars) {
+    if (!site_decides(config.resolved, name)) continue;
+    // The rules read a number as recipes write it.
+    const auto number = plain_integer(text);
+    Write& write = writes.emplace_back(write_of(config.resolved, {Target::Space::variable, no_slot, name, {}},
+                                                number ? Value::integer(*number) : Value::text(text)));
+    write.origin = {&source};
+  }
+  const auto on_site = writes.empty() ? nullptr : try_change(config, std::move(writes));
+  if (!on_site) return;
+  const Verdict after = judge(on_site->effective);
+  if (after.broken_count == 0) return;
+  const Verdict before = judge(config);
+  std::vector<Diagnostic> errors;
+  for (std::size_t i = 0; i < after.outcomes.size(); ++i) {
+    if (after.outcomes[i] != Verdict::Outcome::broken || before.outcomes[i] == Verdict::Outcome::broken) continue;
+    errors.push_back(describe_broken(on_site->effective, config.schema.rules[i]));
+    errors.back().help.emplace_back(
+        "the site's [env_vars] break this rule; a value in the recipe or --set wins over them");
+  }
+  if (!errors.empty()) throw Error(std::move(errors));
+}
+
+}  // namespace roux
