@@ -8,6 +8,6 @@
 namespace roux {
 
 std::string compile_schema(const Listing& folder);
-std::string compile_catalog(const Listing& folder);
+std::string compile_catalog(const Listing& listing);
 
 }  // namespace roux
