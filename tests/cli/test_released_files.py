@@ -1,0 +1,49 @@
+"""Files of the release 0.1.0 still open, and give the values that it gave.
+
+Users have such files, so none is regenerated. `site.toml` is the site that the release shipped, and the recipes are
+those of its manual. It wrote the rest itself:
+
+    roux resolve llama_long --root mine --format bridge > llama_long.yaml
+    roux resolve llama_long --root mine --format toml > mine/flat.toml
+    roux import llama_long.yaml --param num_gpus=8 > mine/imported.toml
+    roux lock --root mine
+    roux job small_moe_pretrain_16gpu_h200_bf16 --root mine --site site.toml    # job_lines.txt: options and variables
+"""
+
+from pathlib import Path
+
+import pytest
+import yaml
+
+RELEASED = Path(__file__).parent / "fixtures/0.1.0"
+
+
+def run(roux, *args):
+    return roux.run(*args, "--root", "mine", cwd=RELEASED)
+
+
+@pytest.mark.parametrize("recipe", ["llama_long", "flat", "imported", "llama_long.yaml"])
+def test_recipe_gives_the_config_that_the_release_wrote(roux, recipe):
+    now = run(roux, "resolve", recipe, "--format", "bridge").stdout
+    assert yaml.safe_load(now) == yaml.safe_load((RELEASED / "llama_long.yaml").read_text())
+
+
+def test_recipes_pass_the_rules(roux):
+    assert "4 ok, 0 failed" in run(roux, "check").stdout
+
+
+def test_lock_still_holds(roux):
+    assert "4 recipes unchanged" in run(roux, "lock", "--check").stdout
+
+
+def test_saved_run_can_be_resumed(roux):
+    resume = "check", "llama_long", "--set=checkpoint.load=/checkpoints", "--resume", "llama_long.yaml"
+    assert "1 ok, 0 failed" in run(roux, *resume).stdout
+
+
+def test_site_gives_the_options_and_variables_that_it_gave(roux):
+    def words(text):
+        return {line.strip(" \\") for line in text.splitlines()}
+
+    now = run(roux, "job", "small_moe_pretrain_16gpu_h200_bf16", "--site", "site.toml").stdout
+    assert words((RELEASED / "job_lines.txt").read_text()) - words(now) == set()
