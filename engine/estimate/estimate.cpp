@@ -3,22 +3,30 @@
 #include <cmath>
 
 #include "check/check.hpp"
+#include "core/json.hpp"
 
 namespace roux {
 namespace {
 
 constexpr std::array<std::string_view, 4> verdict_names = {"fits", "tight", "too_large", "unknown"};
 
+/// The last guard against values that no rule names, and against a root's own costs.
+Value sound(Value figure) {
+  if (!figure.is_number() || !std::isfinite(figure.as_float()) || figure.as_float() < 0)
+    throw FormulaError{formatted("a figure comes out as {}", show(figure))};
+  return figure;
+}
+
 std::int64_t rounded(Value number) {
-  if (number.kind() == Kind::integer) return number.as_int();
-  if (!(std::abs(number.as_float()) < 0x1p63)) throw FormulaError{"a size does not fit in 64 bits"};
+  if (number.kind() == Kind::integer) return sound(number).as_int();
+  if (sound(number).as_float() >= 0x1p63) throw FormulaError{"a size does not fit in 64 bits"};
   return std::llround(number.as_float());
 }
 
 std::vector<Estimate::Part> parts_of(Value pairs) {
   std::vector<Estimate::Part> parts;
   for (const Value pair : pairs.as_list())
-    parts.push_back({std::string(pair.as_list()[0].as_text()), pair.as_list()[1].as_float()});
+    parts.push_back({std::string(pair.as_list()[0].as_text()), sound(pair.as_list()[1]).as_float()});
   return parts;
 }
 
@@ -28,6 +36,8 @@ class Reader {
       : schema_(effective.schema), evaluator_(effective.view(), &effective, workspace_) {}
 
   Outlook outlook() {
+    if (const Value reason = term("impossible_layout"); reason.is_text())
+      throw FormulaError{std::string(reason.as_text())};
     const std::string_view verdict = term("memory_verdict").as_text();
     return {whole("peak_bytes"), whole("gpu_bytes"),
             static_cast<MemoryVerdict>(std::ranges::find(verdict_names, verdict) - verdict_names.begin()),
@@ -57,11 +67,15 @@ class Reader {
     return made;
   }
 
+  /// After a FormulaError, the term that gave it.
+  Formula last_read() const { return last_; }
+
  private:
   Value term(std::string_view name) {
     const Term* found = schema_.find_config_term(name);
     if (found == nullptr) throw FormulaError{formatted("the schema lacks the term `{}`", name)};
-    return evaluator_.evaluate(found->formula);
+    last_ = found->formula;
+    return evaluator_.evaluate(last_);
   }
   std::optional<std::int64_t> whole(std::string_view name) {
     const Value value = term(name);
@@ -69,15 +83,14 @@ class Reader {
   }
   std::optional<double> real(std::string_view name) {
     const Value value = term(name);
-    if (value.is_null()) return std::nullopt;
-    if (!std::isfinite(value.as_float())) throw FormulaError{formatted("`{}` is no finite number", name)};
-    return value.as_float();
+    return value.is_null() ? std::nullopt : std::optional(sound(value).as_float());
   }
 
   const Schema& schema_;
   Arena arena_;
   Workspace workspace_{arena_};
   SchemaEvaluator evaluator_;
+  Formula last_;
 };
 
 }  // namespace
@@ -95,9 +108,20 @@ Outlook outlook_of(const Effective& effective) {
 }
 
 Estimate estimate_of(const Effective& effective) {
-  Estimate made = or_fail(effective, "the estimate", [&] { return Reader(effective).estimate(); });
-  made.recipe = effective.resolved.plan().recipe->name;
-  return made;
+  Reader reader(effective);
+  try {
+    Estimate made = reader.estimate();
+    made.recipe = effective.resolved.plan().recipe->name;
+    return made;
+  } catch (const Unknown& why) {
+    refuse_unknown(effective, "the estimate", why);
+  } catch (const FormulaError& error) {
+    // As for a broken rule, the error points at what the user wrote last of all that was read.
+    Diagnostic failure = describe_broken(effective, {.require = reader.last_read()});
+    failure.message = "the estimate cannot be worked out: " + error.message;
+    if (!error.help.empty()) failure.help = {error.help};
+    throw Error({std::move(failure)});
+  }
 }
 
 }  // namespace roux

@@ -22,6 +22,35 @@ std::string cells(std::size_t part, std::size_t count, bool colored) {
   return colored && count > 0 ? formatted("\x1b[{}m{}\x1b[0m", colors.at(part % colors.size()), run) : run;
 }
 
+struct BarScale {
+  double gpu_bytes = 0;   ///< 0 if it is unknown.
+  double most_bytes = 0;  ///< Of all the bars that are shown together.
+  std::size_t width = 0;
+  bool colored = false;
+};
+
+/// The parts stacked, with a mark where the GPU's memory ends.
+std::string memory_bar(std::span<const Estimate::Part> parts, const BarScale& scale) {
+  const double whole = std::max({scale.gpu_bytes, scale.most_bytes, 1.0});
+  const auto cell_at = [&](double bytes) {
+    return static_cast<std::size_t>(std::round(std::clamp(bytes / whole, 0.0, 1.0) * static_cast<double>(scale.width)));
+  };
+  const std::size_t edge = scale.gpu_bytes > 0 ? cell_at(scale.gpu_bytes) : scale.width;
+  std::string inside;
+  std::string beyond;
+  double bytes = 0;
+  std::size_t filled = 0;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const std::size_t end = std::max(cell_at(bytes += parts[i].amount), filled);
+    const std::size_t split = std::clamp(edge, filled, end);
+    inside += cells(i, split - filled, scale.colored);
+    beyond += cells(i, end - split, scale.colored);
+    filled = end;
+  }
+  return inside + std::string(edge - std::min(filled, edge), ' ') + (scale.gpu_bytes > 0 ? "│" : " ") + beyond +
+         std::string(scale.width - std::max(filled, edge), ' ');
+}
+
 std::string short_count(std::int64_t count) {
   const auto number = static_cast<double>(count);
   if (number >= 1e12) return formatted("{:.2f} T", number / 1e12);
@@ -122,27 +151,6 @@ void write_outlooks(Json& json, const Outlook& before, const Outlook& after) {
 std::string estimate_caveat(const Estimate& estimate) {
   const std::string gaps = printable(list_in_words(estimate.unchecked, "or"));
   return "Memory and speed are estimates." + (gaps.empty() ? "" : " No measurement covers " + gaps + ".") + '\n';
-}
-
-std::string memory_bar(std::span<const Estimate::Part> parts, const BarScale& scale) {
-  const double whole = std::max({scale.gpu_bytes, scale.most_bytes, 1.0});
-  const auto cell_at = [&](double bytes) {
-    return static_cast<std::size_t>(std::round(std::clamp(bytes / whole, 0.0, 1.0) * static_cast<double>(scale.width)));
-  };
-  const std::size_t edge = scale.gpu_bytes > 0 ? cell_at(scale.gpu_bytes) : scale.width;
-  std::string inside;
-  std::string beyond;
-  double bytes = 0;
-  std::size_t filled = 0;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    const std::size_t end = std::max(cell_at(bytes += parts[i].amount), filled);
-    const std::size_t split = std::clamp(edge, filled, end);
-    inside += cells(i, split - filled, scale.colored);
-    beyond += cells(i, end - split, scale.colored);
-    filled = end;
-  }
-  return inside + std::string(edge - std::min(filled, edge), ' ') + (scale.gpu_bytes > 0 ? "│" : " ") + beyond +
-         std::string(scale.width - std::max(filled, edge), ' ');
 }
 
 const std::vector<Estimate::Part>& fullest_parts(const Estimate& estimate) {

@@ -30,15 +30,6 @@ void write_outlooks(Json& json, const Outlook& before, const Outlook& after);
 /// The closing line, which names what no measurement covers.
 std::string estimate_caveat(const Estimate& estimate);
 
-struct BarScale {
-  double gpu_bytes = 0;   ///< 0 if it is unknown.
-  double most_bytes = 0;  ///< Of all the bars that are shown together.
-  std::size_t width = 0;
-  bool colored = false;
-};
-
-/// The parts stacked, with a mark where the GPU's memory ends.
-std::string memory_bar(std::span<const Estimate::Part> parts, const BarScale& scale);
 /// The fullest rank's bar against the GPU, its share and the verdict.
 std::string memory_cell(const Estimate& estimate, bool colored);
 const std::vector<Estimate::Part>& fullest_parts(const Estimate& estimate);
