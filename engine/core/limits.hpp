@@ -10,7 +10,9 @@ constexpr std::size_t kibibyte = 1024;
 constexpr std::size_t mebibyte = 1024 * kibibyte;
 
 constexpr std::size_t file_bytes = 4 * mebibyte;
-constexpr std::size_t keys_in_file = 100'000;  // toml++ is quadratic in the tables of a file
+constexpr std::size_t lock_bytes = 128 * mebibyte;  // a lock grows with its root
+constexpr std::size_t keys_in_file = 100'000;       // toml++ is quadratic in the tables of a file
+constexpr std::size_t key_bytes = kibibyte;         // a key is compared once for each value below it
 constexpr std::size_t nesting = 64;
 constexpr std::size_t yaml_nodes = 500'000;  // with aliases expanded
 constexpr std::size_t yaml_anchors = 10'000;

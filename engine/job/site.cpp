@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "formula/functions.hpp"
@@ -281,20 +282,16 @@ class SiteReader {
         // What is no name may be the secret itself, so its line is not quoted.
         errors_.add({.message = "`secrets` lists names, never values: " + problem->message,
                      .position = item.origin.position()});
-      } else if (!is_forwarded(name)) {
+      } else if (forwarded_.insert(item.value.as_text()).second) {
         site_.secrets.push_back(name);
       }
     }
   }
 
-  bool is_forwarded(std::string_view name) const {
-    return std::ranges::find(site_.secrets, name) != site_.secrets.end();
-  }
-
   void read_variables() {
     for (const Node* variable : scalars(environment_section)) {
       const std::string value = python_text(variable->value);
-      if (secrets_.holds_secret(variable->key, variable->value) || is_forwarded(variable->key)) {
+      if (secrets_.holds_secret(variable->key, variable->value) || forwarded_.contains(variable->key)) {
         const Problem problem = written_secret(variable->key, variable->key);
         errors_.add({.message = problem.message, .position = variable->key_origin.position(), .help = {problem.help}});
       } else if (const Verdict problem = variable_problem(variable->key, value)) {
@@ -331,6 +328,7 @@ class SiteReader {
   Site::State& site_;
   Diagnostics errors_;
   Fields fields_;
+  std::set<std::string_view> forwarded_;  ///< The names in `secrets`.
 };
 
 [[noreturn]] void fail_unknown_site(const Roots& roots, std::string_view name) {

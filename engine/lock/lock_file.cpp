@@ -17,8 +17,6 @@ constexpr std::int64_t format_version = 2;
 /// By format version: the config's hash, and from version 2 on the job's.
 constexpr std::array<std::string_view, 2> fingerprint_forms = {"################################",
                                                                "################################-################"};
-/// A lock grows with its root, so it may be larger than any recipe.
-constexpr std::size_t most_bytes = 128 * limits::mebibyte;
 
 bool has_form(Value value, std::string_view form) {
   return value.is_text() && std::ranges::equal(value.as_text(), form, [](char c, char wanted) {
@@ -113,12 +111,12 @@ Lock Lock::read(const std::string& path) {
     throw Error(
         {Diagnostic{.message = "there is no lock file", .position = {path}, .help = {"`roux lock` writes it"}}});
   }
-  return parse(read_file(path, most_bytes), path);
+  return parse(read_file(path, limits::lock_bytes), path);
 }
 
 Lock Lock::parse(std::string text, std::string path) {
   Source source{std::move(path), std::move(text)};
-  prepare_text(source, most_bytes);
+  prepare_text(source, limits::lock_bytes);
   return LockParser(source).parse();
 }
 

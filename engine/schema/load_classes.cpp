@@ -105,7 +105,7 @@ class ClassLoader {
   Texts groups(Fields& fields, Texts earlier) {
     for (const Node* group : fields.texts("groups")) {
       claimed_.insert(group->value.as_text());
-      if (groups_.contains(group->value.as_text())) continue;
+      if (groups_.contains(group->value.as_text()) || errors_.full()) continue;
       std::vector<std::string> known;
       known.reserve(groups_.size());
       for (const auto& [name, slots] : groups_) known.emplace_back(name);

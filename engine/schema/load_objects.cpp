@@ -38,6 +38,8 @@ void read_object(Loading& loading, const Node& node, ObjectClass& object) {
   Fields fields(node, loading.errors);
   object.name = node.key;
   if (object.target.empty()) object.target = loading.target(fields, true);
+  constexpr std::size_t copies_for_a_sort = 32;
+  loading.charge_copy(copies_for_a_sort * object.fields.size_bytes());
   auto own = by_name(object.fields);
   for (const Node& field : fields.children("fields", Kind::table)) {
     if (!own.emplace(field.key, Field{field.key, loading.type(field)}).second)

@@ -125,6 +125,14 @@ std::string_view Loading::target(Fields& fields, bool needed) {
   return node->value.as_text();
 }
 
+void Loading::charge_copy(std::size_t bytes) {
+  if ((copied_bytes += bytes) <= limits::work_bytes) return;
+  fail({},
+       formatted("the lists that schema files add to come to more than the limit of {} MiB",
+                 limits::work_bytes / limits::mebibyte),
+       "a list counts once for each file that adds to it, so join those files");
+}
+
 Texts Loading::texts(Fields& fields, std::string_view name, Texts earlier) {
   std::vector<std::string_view> more;
   for (const Node* node : fields.texts(name)) more.push_back(node->value.as_text());

@@ -26,6 +26,7 @@ struct Loading {
   /// Where each slot of the base is now. Empty if none has moved.
   std::vector<Slot> moved = {};
   bool lacks_something = false;
+  std::size_t copied_bytes = 0;
 
   /// Formulas that wait for the terms.
   struct Conversion {
@@ -50,8 +51,12 @@ struct Loading {
   /// The table `earlier`, with the members that the files have under `field`, each of them checked.
   Value merged(Value earlier, std::string_view field, const std::function<void(const Node&)>& check);
 
+  /// Each file that adds to a list copies it, which many files would make quadratic.
+  void charge_copy(std::size_t bytes);
+
   template <class T>
   std::span<T> joined(std::span<const T> earlier, const std::vector<T>& more) {
+    charge_copy(earlier.size_bytes());
     const auto all = arena.array<T>(earlier.size() + more.size());
     std::ranges::copy(more, std::ranges::copy(earlier, all.begin()).out);
     return all;

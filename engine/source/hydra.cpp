@@ -7,6 +7,7 @@
 #include "core/diagnostics.hpp"
 #include "core/limits.hpp"
 #include "core/values.hpp"
+#include "source/toml_guard.hpp"
 
 namespace roux {
 namespace {
@@ -76,6 +77,7 @@ class Parser {
     sequence('}', [&] {
       const std::string_view key = arena_.text(word(false));
       if (!take(':')) throw NotAValue();
+      if (key.size() > limits::key_bytes) refuse_long_key(origin_);
       members.push_back({key, value(depth + 1)});
     });
     std::ranges::sort(members, {}, &Member::key);

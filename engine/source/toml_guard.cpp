@@ -34,18 +34,29 @@ class Guard {
     while (at_ < text_.size()) {
       const char c = text_[at_];
       if (c == '"' || c == '\'') {
-        at_ = skip_string(text_, at_);
+        const std::size_t end = skip_string(text_, at_);
+        lengthen_key(std::max<std::size_t>(end - at_, 2) - 2);
+        at_ = end;
       } else if (c == '#') {
         at_ = text_.find('\n', at_);
       } else {
-        if (!is_word_character(c) && c != ' ') punctuation(c);
+        if (is_word_character(c) || c == '-') {
+          lengthen_key(1);
+        } else if (c != ' ') {
+          punctuation(c);
+        }
         ++at_;
       }
     }
   }
 
  private:
+  void lengthen_key(std::size_t bytes) {
+    if (!in_value_ && (key_bytes_ += bytes) > limits::key_bytes) refuse_long_key(origin_at(source_, at_));
+  }
+
   void punctuation(char c) {
+    key_bytes_ = 0;
     switch (c) {
       case '.':
         if (!in_value_) add_key();
@@ -128,12 +139,17 @@ class Guard {
   std::vector<Bracket> open_;
   std::size_t at_ = 0;
   std::size_t keys_ = 0;
+  std::size_t key_bytes_ = 0;
   std::size_t depth_ = 0;
   std::size_t header_depth_ = 0;
   bool in_value_ = false;
 };
 
 }  // namespace
+
+void refuse_long_key(Origin origin) {
+  fail(origin, formatted("the key is longer than the limit of {} bytes", limits::key_bytes));
+}
 
 void guard_toml(const Source& source) { Guard(source).run(); }
 

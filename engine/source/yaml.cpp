@@ -12,6 +12,7 @@
 #include "core/diagnostics.hpp"
 #include "core/limits.hpp"
 #include "core/values.hpp"
+#include "source/toml_guard.hpp"
 
 namespace roux {
 namespace {
@@ -21,6 +22,8 @@ std::string_view view(const yaml_char_t* text) { return text == nullptr ? "" : r
 std::string_view view(const yaml_char_t* text, std::size_t size) { return {reinterpret_cast<const char*>(text), size}; }
 const yaml_char_t* bytes(const std::string& text) { return reinterpret_cast<const yaml_char_t*>(text.data()); }
 // NOLINTEND(cppcoreguidelines-pro-type-reinterpret-cast)
+
+constexpr std::string_view no_break_space = "\u00A0";
 
 enum class Dialect : std::uint8_t { pyyaml, omegaconf, json };
 
@@ -32,8 +35,9 @@ std::optional<double> float_with_exponent(std::string_view text) {
   return parse_float(replace_all(text, "_", ""));
 }
 
-/// JSON escapes a character past U+FFFF as two halves, and YAML as one.
-std::string join_surrogates(std::string_view json) {
+/// JSON escapes a character past U+FFFF as two halves, and YAML as one. JSON also takes a tab wherever a space can
+/// stand.
+std::string json_to_yaml(std::string_view json) {
   constexpr std::size_t escape_size = 6;
   const auto half = [&](std::size_t at, unsigned first) -> std::optional<unsigned> {
     const std::string_view escape = json.substr(std::min(at, json.size()), escape_size);
@@ -49,6 +53,7 @@ std::string join_surrogates(std::string_view json) {
     yaml += high && low ? formatted("\\U{:08X}", 0x10000 + (*high << 10U) + *low) : std::string(json.substr(at, size));
     at += size;
   }
+  std::ranges::replace(yaml, '\t', ' ');
   return yaml;
 }
 
@@ -68,7 +73,7 @@ class Reader {
   Reader(const Source& source, Arena& arena, Value integer_keys, Dialect dialect)
       : source_(source), arena_(arena), integer_keys_(integer_keys), dialect_(dialect) {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
-    if (dialect == Dialect::json) json_as_yaml_ = join_surrogates(source.text);
+    if (dialect == Dialect::json) json_as_yaml_ = json_to_yaml(source.text);
     const std::string& text = dialect == Dialect::json ? json_as_yaml_ : source.text;
     yaml_parser_set_input_string(&parser_, bytes(text), text.size());
   }
@@ -123,10 +128,11 @@ class Reader {
         parser_.error == YAML_READER_ERROR ? origin_at(source_, parser_.problem_offset) : at(parser_.problem_mark);
     Diagnostic diagnostic = make_diagnostic(
         origin, formatted("invalid {}: {}", dialect_ == Dialect::json ? "JSON" : "YAML", parser_.problem));
-    if (diagnostic.source_line.find('\t') < diagnostic.source_line.find_first_not_of(" \t")) {
+    if (dialect_ != Dialect::json &&
+        diagnostic.source_line.find('\t') < diagnostic.source_line.find_first_not_of(" \t")) {
       diagnostic.help.emplace_back("YAML is indented with spaces, never tabs");
     }
-    if (const std::size_t space = source_.text.find("\u00A0"); space != std::string::npos) {
+    if (const std::size_t space = source_.text.find(no_break_space); space != std::string::npos) {
       diagnostic.notes.push_back(
           {origin_at(source_, space).position(), "the file has a non-breaking space, which YAML takes for text"});
     }
@@ -140,8 +146,9 @@ class Reader {
     if (extent.depth > limits::nesting)
       fail(here(), formatted("values nest deeper than the limit of {}", limits::nesting));
     if (total_.nodes > limits::yaml_nodes || total_.bytes > limits::value_bytes) {
-      fail(here(), formatted("with its aliases expanded, the file is past the limit of {} values or {} MiB",
-                             limits::yaml_nodes, limits::value_bytes / limits::mebibyte));
+      fail(here(), formatted("{}the file is past the limit of {} values or {} MiB",
+                             anchors_.empty() ? "" : "with its aliases expanded, ", limits::yaml_nodes,
+                             limits::value_bytes / limits::mebibyte));
     }
   }
 
@@ -249,9 +256,22 @@ class Reader {
     adopt(set, Kind::list, arena_.copy(items), arena_);
   }
 
+  void check_key_spelling() const {
+    const std::string_view text = view(event_.data.scalar.value, event_.data.scalar.length);
+    if (text.size() > limits::key_bytes) refuse_long_key(here());
+    if (event_.data.scalar.style != YAML_PLAIN_SCALAR_STYLE) return;
+    // As pasted from a web page. YAML would read another key, at another depth.
+    if (text.starts_with(no_break_space) || text.ends_with(no_break_space))
+      fail(here(), "this key has a non-breaking space beside it", "replace it with a plain space");
+    if (dialect_ == Dialect::json)
+      fail(here(), "invalid JSON: expected a key in straight double quotes",
+           "JSON has no comments, and no commas in numbers");
+  }
+
   /// Keys are text here, so `integers` notes whether those of digits were integers.
   std::string_view key_text(std::optional<bool>& integers) {
     if (event_.type != YAML_SCALAR_EVENT) fail(here(), "a key must be text or an integer");
+    check_key_spelling();
     const Value key = scalar();
     const bool is_integer = key.kind() == Kind::integer;
     if (!is_integer && !key.is_text())
