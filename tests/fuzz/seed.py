@@ -9,6 +9,7 @@ folder = Path(sys.argv[1])
 seeds = tomllib.loads((here / "seeds.toml").read_text())
 words = seeds.pop("words")
 seeds["site"] = [path.read_text() for path in sorted((here.parents[1] / "recipes.d/sites").glob("*.toml"))]
+seeds["sizes"] = seeds["search"] = [chr(recipe) for recipe in range(8)]
 for target, texts in seeds.items():
     (folder / target).mkdir(parents=True, exist_ok=True)
     for number, text in enumerate(texts):
