@@ -126,7 +126,8 @@ std::string_view Loading::target(Fields& fields, bool needed) {
 }
 
 void Loading::charge_copy(std::size_t bytes) {
-  if ((copied_bytes += bytes) <= limits::work_bytes) return;
+  copied_bytes += bytes;
+  if (copied_bytes <= limits::work_bytes) return;
   fail({},
        formatted("the lists that schema files add to come to more than the limit of {} MiB",
                  limits::work_bytes / limits::mebibyte),

@@ -52,7 +52,8 @@ class Guard {
 
  private:
   void lengthen_key(std::size_t bytes) {
-    if (!in_value_ && (key_bytes_ += bytes) > limits::key_bytes) refuse_long_key(origin_at(source_, at_));
+    if (!in_value_) key_bytes_ += bytes;
+    if (key_bytes_ > limits::key_bytes) refuse_long_key(origin_at(source_, at_));
   }
 
   void punctuation(char c) {

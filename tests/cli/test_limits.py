@@ -53,6 +53,20 @@ def kinds_of_layer(roux, count):
     return "resolve", DENSE, "--root", "."
 
 
+def steps_of_search(roux, count):
+    files = [tomllib.loads(path.read_text()) for path in roux.checkout.glob("schema/search/*")]
+    shipped = sum(len(file.get("search", []) + file.get("remedy", [])) for file in files)
+    roux.write("x.schema.toml", lines("[[search]]\nid = 's#'\n", count - shipped))
+    return "fit", "qwen25_500m_pretrain_1gpu_h100_bf16", "--root", ".", "--top=1"
+
+
+def shares_of_cost(roux, count):
+    roux.write("a.schema.toml", "costs.c = 'Ours.'")
+    for number in range(count):
+        roux.write(f"b{number}.schema.toml", "layers.mlp.costs.c = '1'")
+    return "resolve", DENSE, "--root", "."
+
+
 LONG_KEY = 1024, "the key is longer than the limit of 1024 bytes"
 # For each limit: the most that it takes, the words past it, and a command for any count.
 LIMITS = {
@@ -78,6 +92,8 @@ LIMITS = {
         lambda roux, n: ("resolve", DENSE, f"--set=model.num_layers={n}", "--allow=fits_in_memory"),
     ),
     "kinds of layer": (64, "limit of 64 kinds", kinds_of_layer),
+    "formulas of a cost": (1_000, "limit of 1000 formulas", shares_of_cost),
+    "steps of the search": (1_000, "limit of 1000 steps", steps_of_search),
 }
 
 
