@@ -116,3 +116,9 @@ def test_any_period_longer_than_the_model_gives_the_same_layers(roux, recipe, na
         return roux.json("estimate", recipe, setting(name, period), "--no-check", "--show=stage_layers")
 
     assert layers(2**62) == layers(200)
+
+
+@pytest.mark.parametrize("name", ["pipeline_model_parallel_size", "virtual_pipeline_model_parallel_size"])
+def test_search_does_not_start_on_a_million_stages(roux, name):
+    done = roux.run("fit", DEEPSEEK, setting(f"model.{name}", 1_000_003), status=2)
+    assert "a pipeline size of 1000003 is far more than the layers of the model" in done.stderr
