@@ -48,6 +48,13 @@ Outlook Diff::outlook_before() const { return outlook_of(state_->before.state().
 Outlook Diff::outlook_after() const { return outlook_of(state_->after.state().started()); }
 std::vector<std::string> Diff::overrides() const { return hydra_overrides(state_->comparison); }
 
+std::vector<Diagnostic> Diff::warnings() const {
+  const auto of = [](const Config& side) {
+    return Report{.diagnostics = layer_warnings(side.state().resolved->plan())};
+  };
+  return distinct_diagnostics(std::array{of(state_->before), of(state_->after)}, false);
+}
+
 std::string Diff::render(DiffFormat format) const {
   if (format == DiffFormat::overrides) return diff_as_arguments(state_->comparison);
   const Outlooks outlooks{outlook_before(), outlook_after()};

@@ -51,7 +51,7 @@ Config resolve_for_job(const Catalog& catalog, std::string_view recipe, Request 
   Arena arena;
   add(settings_for_own_folder(config.state().started(), arena));
   add(settings_for_schedule(config.state().started(), site.state(), format, options));
-  if (request.check) check_site_variables(config.state().started(), site.state());
+  if (request.check) check_site_variables(*catalog.snapshot(), *config.state().resolved, site.state());
   return config;
 }
 

@@ -195,7 +195,11 @@ class Planner {
     if (vertices_[base].stood_at == Step::none) return Causes();
     std::optional<Causes> causes;
     for (std::uint32_t at = vertices_[base].stood_at; at < step_count(); ++at) {
-      if (++work_ > limits::base_comparisons) refuse_length(visits_.back().link->origin);
+      if (++work_ > limits::base_comparisons) {
+        fail(visits_.back().link->origin,
+             formatted("seeing whether the layers' bases still stand takes more than the limit of {} comparisons",
+                       limits::base_comparisons));
+      }
       const Step& step = plan_.steps[at];
       const auto touches = [&](const Write& write) { return keys_of(base).touches(write, work_); };
       if (step.skipped || std::ranges::none_of(step.document->writes, touches) || is_built_on(at, base)) continue;
@@ -329,7 +333,13 @@ std::vector<Note> chain_to(const Plan& plan, std::uint32_t step) {
 }
 
 std::vector<Diagnostic> file_warnings(const Plan& plan) {
-  std::vector<Diagnostic> found = plan.recipe->warnings;
+  std::vector<Diagnostic> found = layer_warnings(plan);
+  found.insert(found.begin(), plan.recipe->warnings.begin(), plan.recipe->warnings.end());
+  return found;
+}
+
+std::vector<Diagnostic> layer_warnings(const Plan& plan) {
+  std::vector<Diagnostic> found;
   for (const Step& step : std::span(plan.steps).subspan(plan.request_begin))
     found.insert(found.end(), step.document->warnings.begin(), step.document->warnings.end());
   return found;

@@ -57,5 +57,7 @@ std::vector<Note> chain_to(const Plan& plan, std::uint32_t step);
 
 /// What its YAML files have from another version of Bridge.
 std::vector<Diagnostic> file_warnings(const Plan& plan);
+/// Those of the request's layers alone.
+std::vector<Diagnostic> layer_warnings(const Plan& plan);
 
 }  // namespace roux

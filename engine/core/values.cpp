@@ -138,7 +138,10 @@ bool has_integer_keys(Value table, std::string_view name, Value names) {
 
 Value make_table(Arena& arena, std::span<const Member> members) {
   const auto kept = arena.copy(members);
-  std::ranges::sort(kept, {}, &Member::key);
+  // A section's members come in order, but for one or two at the end.
+  const auto rest = std::ranges::is_sorted_until(kept, {}, &Member::key);
+  std::ranges::sort(rest, kept.end(), {}, &Member::key);
+  std::ranges::inplace_merge(kept, rest, {}, &Member::key);
   return Value::table(kept.data(), kept.size());
 }
 

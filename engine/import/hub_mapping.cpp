@@ -16,11 +16,9 @@ namespace roux {
 namespace {
 
 std::span<const Member> members(Value table) { return table.is_table() ? table.as_table() : std::span<const Member>(); }
-std::span<const Value> items(Value list) { return list.is_list() ? list.as_list() : std::span<const Value>(); }
-
 Value architecture_of(const Schema& schema, const Node& json) {
   const Node* listed = json.find("architectures");
-  const Value name = listed == nullptr || items(listed->value).empty() ? Value() : listed->value.as_list()[0];
+  const Value name = listed == nullptr || items_if_list(listed->value).empty() ? Value() : listed->value.as_list()[0];
   if (!name.is_text()) fail(json.origin, "this is not the config of a Hugging Face model: it names no `architectures`");
   if (const Value found = schema.architectures[name.as_text()]; found.is_table()) return found;
   std::vector<std::string> known;
@@ -64,7 +62,7 @@ class Mapper : private Evaluator {
         json_(json),
         hub_id_(hub_id.empty() ? Value::null() : Value::text(hub_id)) {
     const Value architecture = architecture_of(schema, json);
-    for (const Value part : items(architecture["parts"])) parts_.push_back(schema.mappings[part.as_text()]);
+    for (const Value part : items_if_list(architecture["parts"])) parts_.push_back(schema.mappings[part.as_text()]);
     parts_.push_back(architecture);
     made_.section = schema.section_of(schema.find_top(mapped_section));
     class_ = made_.section->class_named(architecture["class"]);
@@ -95,7 +93,7 @@ class Mapper : private Evaluator {
     for (const Value part : parts_) {
       for (const auto& [name, value] : members(part["defaults"])) fields_[name].value = value;
       for (const Member& filled : members(part["fill"])) nullable.insert(filled.key);
-      for (const Value name : items(part["nullable"])) nullable.insert(name.as_text());
+      for (const Value name : items_if_list(part["nullable"])) nullable.insert(name.as_text());
     }
     Diagnostics errors;
     for (const Node& given : json_.children()) {
@@ -119,14 +117,14 @@ class Mapper : private Evaluator {
   }
 
   void apply(Value part) {
-    for (const Value refusal : items(part["refuse"])) {
+    for (const Value refusal : items_if_list(part["refuse"])) {
       if (const Traced refused = work_out(refusal["when"], "refuse"); truthy(refused.value))
         fail(origin_of(refused.sources), std::string(refusal["message"].as_text()));
     }
     for (const auto& [leaf, names] : members(part["copy"]))
       copy(leaf, names.is_list() ? names.as_list() : std::span(&names, 1));
     for (const auto& [leaf, value] : members(part["values"])) set(leaf, {value, {}});
-    for (const Value leaf : items(part["null"])) set(leaf.as_text(), {Value::null(), {}});
+    for (const Value leaf : items_if_list(part["null"])) set(leaf.as_text(), {Value::null(), {}});
     std::map<std::string_view, Traced> derived;
     for (const auto& [leaf, formula] : members(part["derive"])) {
       if (has(leaf)) derived[leaf] = work_out(formula, leaf);
@@ -208,7 +206,7 @@ class Mapper : private Evaluator {
     for (const auto& [slot, sources] : sources_) used.insert(sources.begin(), sources.end());
     std::set<std::string_view> ignored;
     for (const Value part : parts_) {
-      for (const Value name : items(part["ignore"])) ignored.insert(name.as_text());
+      for (const Value name : items_if_list(part["ignore"])) ignored.insert(name.as_text());
     }
     const auto is_used = [&](const Node& node) { return used.contains(&node); };
     const auto visit = [&](const auto& self, const Node& table, const std::string& prefix) -> void {

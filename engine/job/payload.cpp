@@ -39,23 +39,23 @@ void add_with_fields(std::vector<Value>& names, std::string_view name, Value val
 Value keys_relied_on(View view, Arena& arena) {
   const Schema& schema = view.schema();
   std::vector<Value> names;
-  const auto add = [&](std::string_view name, Slot slot, Value by_default) {
-    const Value value = view.values[slot];
-    if (view.outputs(slot) && (by_default.is_absent() ? !is_off(value) : value != by_default))
-      add_with_fields(names, name, value, arena);
+  const auto is_relied_on = [&](Slot slot, Value by_default) {
+    return view.outputs(slot) &&
+           (by_default.is_absent() ? !is_off(view.values[slot]) : view.values[slot] != by_default);
   };
   schema.for_each_top([&](Slot top, const Section* section) {
     // A job exports the variables itself.
     if (top == schema.environment) return;
-    add(schema.keys[top].name, top, section == nullptr ? schema.details[top].default_value : Value());
+    if (is_relied_on(top, section == nullptr ? schema.details[top].default_value : Value()))
+      add_with_fields(names, schema.keys[top].name, view.values[top], arena);
     const Class* of = section == nullptr ? nullptr : view.class_of(*section);
     if (of == nullptr) return;
     const std::string nested = formatted("{}.{}", section->name, of->nested_key);
     if (!of->nested_key.empty()) add_with_fields(names, nested, {}, arena);
     for (Slot slot = section->first(); slot < section->end; ++slot) {
-      if (slot == section->class_slot) continue;
+      if (slot == section->class_slot || !is_relied_on(slot, section->default_of(*of, slot))) continue;
       const std::string_view owner = section->placement(*of, slot) == Placement::nested ? nested : section->name;
-      add(formatted("{}.{}", owner, schema.keys[slot].leaf()), slot, section->default_of(*of, slot));
+      add_with_fields(names, formatted("{}.{}", owner, schema.keys[slot].leaf()), view.values[slot], arena);
     }
   });
   return make_list(arena, names);

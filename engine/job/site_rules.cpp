@@ -11,18 +11,21 @@ bool site_decides(const Resolved& resolved, std::string_view variable) {
   return entry == nullptr || !resolved.values[slot].is_set() || !resolved.is_users(*entry);
 }
 
-void check_site_variables(const Effective& config, const Site::State& site) {
+void check_site_variables(const Snapshot& snapshot, const Resolved& resolved, const Site::State& site) {
   const Source source{site.path, {}};
   std::vector<Write> writes;
   for (const auto& [name, text] : site.env_vars) {
-    if (!site_decides(config.resolved, name)) continue;
+    if (!site_decides(resolved, name)) continue;
     // The rules read a number as recipes write it.
     const auto number = plain_integer(text);
-    Write& write = writes.emplace_back(write_of(config.resolved, {Target::Space::variable, no_slot, name, {}},
+    Write& write = writes.emplace_back(write_of(resolved, {Target::Space::variable, no_slot, name, {}},
                                                 number ? Value::integer(*number) : Value::text(text)));
     write.origin = {&source};
   }
-  const auto on_site = writes.empty() ? nullptr : try_change(config, std::move(writes));
+  if (writes.empty()) return;
+  const Effective config(resolved, nullptr,
+                         snapshot.for_release(resolved.plan().roots->release).precedent_for(resolved));
+  const auto on_site = try_change(config, std::move(writes));
   if (!on_site) return;
   const Verdict after = judge(on_site->effective);
   if (after.broken_count == 0) return;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "check/effective.hpp"
 #include "job/site.hpp"
+#include "snapshot/snapshot.hpp"
 
 namespace roux {
 
@@ -9,6 +9,6 @@ namespace roux {
 bool site_decides(const Resolved& resolved, std::string_view variable);
 
 /// Throws roux::Error if the config passes a rule that it breaks with the site's variables.
-void check_site_variables(const Effective& config, const Site::State& site);
+void check_site_variables(const Snapshot& snapshot, const Resolved& resolved, const Site::State& site);
 
 }  // namespace roux

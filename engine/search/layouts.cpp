@@ -67,6 +67,18 @@ Formula term_named(const Schema& schema, std::string_view name) {
   return term->formula;
 }
 
+/// Adds the first broken rule that rests on no other. Such a rule names a size that no formula can work with.
+std::vector<Diagnostic> with_root_cause(std::vector<Diagnostic> errors, const Effective& recipe) {
+  const Verdict verdict = judge(recipe);
+  for (std::size_t i = 0; i < verdict.outcomes.size(); ++i) {
+    const Rule& rule = recipe.schema.rules[i];
+    if (verdict.outcomes[i] != Verdict::Outcome::broken || !rule.after.empty() || rule.needs_value) continue;
+    errors.push_back(describe_broken(recipe, rule));
+    break;
+  }
+  return errors;
+}
+
 class Search {
  public:
   Search(const Trial& recipe, const LayoutQuery& query, SearchEffort& effort)
@@ -131,8 +143,11 @@ class Search {
     if (const Value obstacle = evaluator.evaluate(term_named(schema_, "fit_obstacle")); obstacle.is_text())
       fail(recipe_origin(*recipe_.resolved), formatted("there is no layout to search for: {}", obstacle.as_text()));
     constexpr std::size_t work_of_layer = 4;
-    for (const Value stage : evaluator.evaluate(schema_.shape.stages).as_list())
-      work_of_trial_ += work_of_layer * stage.as_text().size();
+    const auto stages = evaluator.evaluate(schema_.shape.stages).as_list();
+    for (const Value stage : stages) work_of_trial_ += work_of_layer * stage.as_text().size();
+    // Stages that the user keeps come back on every pipeline rank that the search adds.
+    constexpr std::size_t typical_ranks = 16;
+    work_of_trial_ += work_of_layer * typical_ranks * (stages.size() - 1);
   }
 
   bool is_worth_opening(const Branch& branch) const {
@@ -378,7 +393,11 @@ std::vector<Diagnostic> other_faults(const Effective& effective) {
 }
 
 FoundLayouts find_layouts(const Trial& recipe, const LayoutQuery& query, SearchEffort& effort) {
-  return or_fail(recipe.effective, "the search", [&] { return Search(recipe, query, effort).run(); });
+  try {
+    return or_fail(recipe.effective, "the search", [&] { return Search(recipe, query, effort).run(); });
+  } catch (const Error& error) {
+    throw Error(with_root_cause(error.diagnostics(), recipe.effective));
+  }
 }
 
 }  // namespace roux

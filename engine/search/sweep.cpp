@@ -138,8 +138,9 @@ class FolderOwners {
 
 }  // namespace
 
-Sweep::State::State(const Snapshot& snapshot, std::string_view recipe, const Request& request,
-                    const SweepOptions& options) {
+Sweep::State::State(std::shared_ptr<const Roots> roots, std::string_view recipe, const Request& request,
+                    const SweepOptions& options)
+    : snapshot(std::move(roots), Snapshot::Paths::once) {
   Plan plan{.roots = snapshot.for_release(request.bridge).roots};
   locate_recipe(plan, recipe);
   std::vector<Axis> axes;

@@ -7,8 +7,10 @@ namespace roux {
 
 struct Sweep::State {
   /// Throws roux::Error.
-  State(const Snapshot& snapshot, std::string_view recipe, const Request& request, const SweepOptions& options);
+  State(std::shared_ptr<const Roots> roots, std::string_view recipe, const Request& request,
+        const SweepOptions& options);
 
+  Snapshot snapshot;
   Arena arena;
   std::vector<SweepPoint> points;
   std::vector<Diagnostic> shared_folders;

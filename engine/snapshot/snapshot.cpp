@@ -20,6 +20,14 @@ constexpr std::size_t most_writes_of_precedent = 2'000;
 /// The readers take a bit for each pair of a key and a formula.
 constexpr std::size_t most_pairs = 64'000'000;
 
+bool is_path(std::string_view name) { return is_toml_path(name) || is_yaml_path(name); }
+
+std::string key_of_plan(std::string_view recipe, const Request& request) {
+  std::string key = formatted("{}:{}", recipe.size(), recipe);
+  for (const std::string& layer : request.layers) key += formatted("{}:{}", layer.size(), layer);
+  return key;
+}
+
 void check_plan(const std::shared_ptr<Plan>& plan, Diagnostics& errors) {
   check_aliases(plan, errors);
   if (errors.empty()) check_labels(plan, errors);
@@ -108,13 +116,14 @@ std::vector<FoundFile> find_files(const Roots& roots, std::string_view glob, con
   return found;
 }
 
-Snapshot::Snapshot(std::shared_ptr<const Roots> given) : roots(std::move(given)), shortcuts_(roots, check_plan) {}
+Snapshot::Snapshot(std::shared_ptr<const Roots> given, Paths paths)
+    : roots(std::move(given)), paths_(paths), shortcuts_(roots, check_plan) {}
 
 const Snapshot& Snapshot::for_release(const std::string& release) const {
   if (release.empty() || release == roots->release) return *this;
   const std::unique_lock lock(mutex_);
   if (const auto known = releases_.find(release); known != releases_.end()) return *known->second;
-  auto made = std::make_unique<Snapshot>(std::make_shared<Roots>(roots->base, roots->listings(), release));
+  auto made = std::make_unique<Snapshot>(std::make_shared<Roots>(roots->base, roots->listings(), release), paths_);
   return *(releases_[release] = std::move(made));
 }
 
@@ -122,19 +131,23 @@ std::shared_ptr<const Resolved> Snapshot::resolve(std::string_view recipe, const
   if (const Snapshot& other = for_release(request.bridge); &other != this) return other.resolve(recipe, request, mode);
   Diagnostics errors;
   auto document = start_request(request, *roots->schema);
-  const bool keepable = request.layers.empty() && !is_toml_path(recipe) && !is_yaml_path(recipe);
+  const bool keepable =
+      paths_ == Paths::once ? mode == Mode::normal : !is_path(recipe) && std::ranges::none_of(request.layers, is_path);
+  const std::string key = key_of_plan(recipe, request);
   std::shared_ptr<const Plan> plan;
   if (keepable) {
     const std::shared_lock lock(mutex_);
-    if (const auto kept = plans_.find(recipe); kept != plans_.end()) plan = kept->second;
+    if (const auto kept = plans_.find(key); kept != plans_.end()) plan = kept->second;
   }
   if (!plan) {
+    // The plan may serve other requests, so it keeps no more of this one than its layers.
+    const auto layers = start_request({.layers = request.layers}, *roots->schema);
     plan = build_plan(
-        {.roots = roots}, [&](Plan& made) { locate_recipe(made, recipe); }, document, mode == Mode::tolerant,
+        {.roots = roots}, [&](Plan& made) { locate_recipe(made, recipe); }, layers, mode == Mode::tolerant,
         request.history ? nullptr : &shortcuts_, errors);
     if (keepable && errors.empty() && plan->inherited == 0) {
       const std::unique_lock lock(mutex_);
-      if (steps_kept_ + plan->steps.size() <= most_steps_kept && plans_.emplace(recipe, plan).second) {
+      if (steps_kept_ + plan->steps.size() <= most_steps_kept && plans_.emplace(key, plan).second) {
         steps_kept_ += plan->steps.size();
         earlier_.try_emplace(plan.get());
       }
@@ -145,7 +158,7 @@ std::shared_ptr<const Resolved> Snapshot::resolve(std::string_view recipe, const
 
 std::shared_ptr<const Precedent> Snapshot::judge_alone(std::shared_ptr<const Plan> plan) const {
   const Schema& schema = *roots->schema;
-  if (plan->write_count > most_writes_of_precedent ||
+  if (&plan->schema() != &schema || plan->write_count > most_writes_of_precedent ||
       schema.keys.size() * (schema.terms.size() + schema.rules.size()) > most_pairs ||
       ++precedent_count_ > most_precedents)
     return nullptr;

@@ -29,7 +29,10 @@ std::vector<FoundFile> find_files(const Roots& roots, std::string_view glob = "*
 /// The roots at one time, and the plans made from them so far. Any thread may ask.
 class Snapshot {
  public:
-  explicit Snapshot(std::shared_ptr<const Roots> given);
+  /// When a file that is named by its path is read.
+  enum class Paths : std::uint8_t { each_time, once };
+
+  explicit Snapshot(std::shared_ptr<const Roots> given, Paths paths = Paths::each_time);
 
   enum class Mode : std::uint8_t {
     normal,
@@ -54,10 +57,6 @@ class Snapshot {
   const std::shared_ptr<const Roots> roots;
 
  private:
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-
   struct Earlier {
     std::atomic<bool> was_asked_for;
     std::once_flag judged;
@@ -66,12 +65,13 @@ class Snapshot {
 
   std::shared_ptr<const Precedent> judge_alone(std::shared_ptr<const Plan> plan) const;
 
+  Paths paths_;
   mutable std::shared_mutex mutex_;
   mutable std::unordered_map<const Plan*, Earlier> earlier_;
   mutable std::atomic<std::size_t> precedent_count_;
   mutable std::once_flag readers_found_;
   mutable std::shared_ptr<const Readers> readers_;
-  mutable std::unordered_map<std::string, std::shared_ptr<const Plan>, Hash, std::equal_to<>> plans_;
+  mutable std::unordered_map<std::string, std::shared_ptr<const Plan>> plans_;  ///< By recipe and layers.
   mutable std::size_t steps_kept_ = 0;
   mutable Shortcuts shortcuts_;
   mutable std::map<std::string, std::unique_ptr<const Snapshot>> releases_;

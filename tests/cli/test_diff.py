@@ -82,3 +82,8 @@ def test_colour_on_a_terminal(roux, stock, no_color, colored):
     assert "\x1b" not in roux.run("diff", stock, stock).stdout
     os.close(reader)
     os.close(writer)
+
+
+def test_diff_says_what_it_left_out_of_an_override_file(roux, stock):
+    roux.write("slipped.yaml", "optimizer:\nlr: 1")
+    assert roux.run("diff", stock, stock, "--layer=slipped.yaml").stderr.count("[other_version]") == 1

@@ -87,8 +87,8 @@ LIMITS = {
     "aliases": (64, "limit of 64 aliases", aliases),
     "applications": (100_000, "limit of 100000 files", applications),
     "layers": (
-        10_000,
-        "limit of 10000 layers",
+        100_000,
+        "limit of 100000 layers",
         lambda roux, n: ("resolve", DENSE, f"--set=model.num_layers={n}", "--allow=fits_in_memory"),
     ),
     "kinds of layer": (64, "limit of 64 kinds", kinds_of_layer),
@@ -111,7 +111,7 @@ def test_long_key_in_a_hub_config_names_the_limit(roux):
 
 def test_estimate_names_the_limit_on_layers_without_the_rules(roux):
     estimate = roux.json("estimate", DENSE, f"--set=model.num_layers={2**40}", "--no-check", "--format=json")
-    assert estimate["reason"] == "the model has more than the limit of 10000 layers"
+    assert estimate["reason"] == "the model has more than the limit of 100000 layers"
 
 
 def test_lock_past_its_limit_is_refused(roux):
@@ -139,3 +139,10 @@ def test_many_schema_files_that_add_to_a_long_list_are_refused(roux, first, furt
     for number in range(3_000):
         roux.write(f"b{number}.schema.toml", further.replace("#", str(number)))
     assert "limit of 256 MiB" in roux.run("resolve", DENSE, "--root", ".", status=2).stderr
+
+
+def test_a_sweep_of_large_configs_is_refused_before_it_fills_the_memory(roux):
+    roux.write("big.toml", f"base = '{DENSE}'\noverrides.logger.wandb_project = '{'x ' * 500_000}'")
+    sweep = f"--each=rng.seed={list(range(1, 5001))}"
+    assert "limit of 2 GiB" in roux.run("resolve", "big.toml", sweep, "--out-dir=out", status=2).stderr
+    assert not (roux.folder / "out").exists()

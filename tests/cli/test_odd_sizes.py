@@ -122,3 +122,11 @@ def test_any_period_longer_than_the_model_gives_the_same_layers(roux, recipe, na
 def test_search_does_not_start_on_a_million_stages(roux, name):
     done = roux.run("fit", DEEPSEEK, setting(f"model.{name}", 1_000_003), status=2)
     assert "a pipeline size of 1000003 is far more than the layers of the model" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "rule"),
+    [("model.tensor_model_parallel_size=0", "parallel_sizes_positive"), ("model.seq_length=-1", "_positive]")],
+)
+def test_fit_names_the_size_that_it_cannot_work_with(roux, setting, rule):
+    assert rule in roux.run("fit", "llama3_8b_pretrain_8gpu_h100_bf16", "--set", setting, status=2).stderr

@@ -170,9 +170,10 @@ def test_a_catalogue_that_has_seen_a_recipe_checks_as_a_fresh_one():
     cases = [case for path in sorted(folder.glob("*.toml")) for case in tomllib.loads(path.read_text()).values()]
     seasoned, broken = roux.Catalog(), 0
     for case in cases:
-        seasoned.check(case["recipe"])
-        report = seasoned.check(case["recipe"], **request_of(case["args"]))
-        assert report == roux.check(case["recipe"], **request_of(case["args"])), case
+        request = request_of(case["args"])
+        seasoned.check(case["recipe"], layers=request.get("layers", ()), set={"rng.seed": 7})
+        report = seasoned.check(case["recipe"], **request)
+        assert report == roux.check(case["recipe"], **request), case
         broken += any(each.rule for each in report.diagnostics)
     assert broken > 300
 
@@ -191,3 +192,10 @@ def test_a_site_from_text_and_a_job_for_a_layout():
     assert "GPTModelProvider" in layout.config.job(site, format="jobset")
     with pytest.raises(roux.Error, match="<site>:2:"):
         roux.Site.parse('kind = "site"\ntime = "soon"')
+
+
+def test_a_file_named_by_its_path_is_read_at_each_call(tmp_path):
+    catalog, layer = roux.Catalog(), tmp_path / "seed.toml"
+    for seed in 1, 2, 3:
+        layer.write_text(f"kind = 'layer'\noverrides.rng.seed = {seed}")
+        assert catalog.resolve(STOCK, layers=[layer])["rng.seed"] == seed

@@ -54,7 +54,7 @@ INPUTS: dict[str, tuple[Input, int]] = {
     "`check` of a chain of {} recipes": (chain_of_recipes, 10_000),
     "A recipe with a root's {} rules": (added_rules, 10_000),
     "`resolve` of a sweep of {}": (sweep_points, 10_000),
-    "`estimate` of {} layers": (layers, 48_000),
+    "`estimate` of {} layers": (layers, 96_000),
 }
 
 

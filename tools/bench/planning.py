@@ -55,10 +55,12 @@ def jobs(bench: Bench) -> Iterator[Row]:
 
 
 def sweeps(bench: Bench) -> Iterator[Row]:
-    """Each command over many points, to an empty folder where it writes files."""
+    """Each command over many points of a user's file, to an empty folder where it writes files."""
     folder = bench.scratch / "sweep"
     lists = [f"--each=rng.seed={list(range(1, 51))}", "--each=train.global_batch_size=[4096, 8192]"]
     out = f"--out-dir={folder}"
     for arguments in ("check",), ("estimate",), ("resolve", out), ("job", "--site=nvl72", out):
-        seconds = medians([[bench.roux, *arguments, TYPICAL, *lists]], 10, "--prepare", f"rm -rf '{folder}'")[0]
+        seconds = medians(
+            [[bench.roux, *arguments, bench.users_recipe, *lists]], 10, "--prepare", f"rm -rf '{folder}'"
+        )[0]
         yield in_jsonnet_runs(bench, f"`{arguments[0]}` of a sweep of 100", seconds, 1)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from timing import Command, Row, at_least, at_most, duration, figure, median, medians, medians_in_turn, output
-from workbench import HERE, LOOP_MILLISECONDS, TYPICAL, Bench, per_call, seeded
+from workbench import HERE, LOOP_MILLISECONDS, TYPICAL, Bench, per_call
 
 MISTAKEN_RECIPES = (TYPICAL, "llama3_8b_pretrain_8gpu_h100_bf16", "qwen3_235b_a22b_pretrain_256gpu_h100_bf16")
 MISTAKES = (
@@ -26,14 +26,11 @@ def cold(bench: Bench) -> Iterator[Row]:
     peers = bench.peers.commands(TYPICAL)
     for peer, command in peers.items():
         bench.confirm(peer, TYPICAL, output(command))
-    mine = bench.scratch / "mine" / "mine.toml"
-    mine.parent.mkdir()
-    mine.write_text(seeded(TYPICAL, 7))
     ours: dict[str, Command] = {
         "One recipe from a cold start": [bench.roux, "resolve", TYPICAL],
         **{f"The same from {name}": [path, "resolve", TYPICAL] for name, path in bench.other_commands.items()},
         "The slowest shipped recipe": [bench.roux, "resolve", bench.slowest()],
-        "A user's file on a shipped recipe": [bench.roux, "resolve", mine],
+        "A user's file on a shipped recipe": [bench.roux, "resolve", bench.users_recipe],
     }
     edited: Command = [bench.with_edited_catalogue, "resolve", TYPICAL]
     floor: Command = ["cat", bench.resolved / f"{TYPICAL}.json"]

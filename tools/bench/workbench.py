@@ -49,6 +49,13 @@ class Bench:
         return {path.stem: json.loads(path.read_text()) for path in sorted(self.resolved.iterdir())}
 
     @cached_property
+    def users_recipe(self) -> Path:
+        path = self.scratch / "mine" / "mine.toml"
+        path.parent.mkdir()
+        path.write_text(seeded(TYPICAL, 7))
+        return path
+
+    @cached_property
     def with_edited_catalogue(self) -> Path:
         """The command in a prefix of its own, where no shipped file is as the build has parsed it."""
         prefix = self.scratch / "edited"

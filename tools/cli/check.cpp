@@ -11,7 +11,7 @@ std::vector<Report> check_each(const Catalog& catalog, const Request& request, c
   const Sweep sweep = read_sweep(catalog, arguments, request);
   std::vector<Report> reports;
   for (const SweepPoint& point : sweep.points()) {
-    Report& report = reports.emplace_back(catalog.check(arguments.one("RECIPE"), point.request));
+    Report& report = reports.emplace_back(sweep.catalog().check(arguments.one("RECIPE"), point.request));
     report.name = point.name;
     point.name_in(report.diagnostics);
   }

@@ -12,6 +12,7 @@ Status run(const Arguments& arguments) {
                   {arguments.one("B"), read_request(arguments, "b-", both)},
                   {.effective = arguments.has("--effective"), .ignore = arguments.all("--ignore")});
   const DiffFormat format = diff_format_named(arguments.one("--format"));
+  print_diagnostics(diff.warnings());
   print(diff.render(format == DiffFormat::text && wants_color() ? DiffFormat::colored_text : format));
   return diff.differs() ? refused : done;
 }

@@ -41,7 +41,7 @@ Status estimate_each(const Catalog& catalog, const Request& request, const Argum
   const bool as_json = arguments.one("--format") == "json";
   std::vector<Estimate> estimates;
   const std::vector<Product> products = make_each(sweep, [&](const SweepPoint& point) {
-    return estimate_one(catalog, point.request, arguments, [&](const Config& config) {
+    return estimate_one(sweep.catalog(), point.request, arguments, [&](const Config& config) {
       Estimate& estimate = estimates.emplace_back(config.estimate());
       estimate.recipe = point.name;
       if (!arguments.has("--out-dir")) return std::string();

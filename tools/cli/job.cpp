@@ -21,10 +21,10 @@ Status run(const Arguments& arguments) {
   const Request request = read_request(arguments);
   const Site site = Site::open(catalog, arguments.one("--site"));
   const JobFormat format = job_format_named(arguments.one("--format"));
-  const auto make = [&](const Request& asked, const std::string& name) {
+  const auto make = [&](const Catalog& from, const Request& asked, const std::string& name) {
     JobOptions options = read_job_options(arguments);
     options.name = name;
-    const Config config = resolve_for_job(catalog, arguments.one("RECIPE"), asked, site, format, options);
+    const Config config = resolve_for_job(from, arguments.one("RECIPE"), asked, site, format, options);
     Product job{make_job(config, site, format, options), config.warnings(), config.files()};
     job.inputs.push_back(site.path());
     return job;
@@ -35,12 +35,12 @@ Status run(const Arguments& arguments) {
       throw Error("the jobs of a sweep would share this --log; put %j or %x in it");
     const Sweep sweep = read_sweep(catalog, arguments, request);
     const std::vector<Product> jobs =
-        make_each(sweep, [&](const SweepPoint& point) { return make(point.request, point.name); });
+        make_each(sweep, [&](const SweepPoint& point) { return make(sweep.catalog(), point.request, point.name); });
     if (!sweep.shared_folders().empty()) throw Error(sweep.shared_folders());
     write_each(catalog, arguments, sweep, jobs, format == JobFormat::slurm ? ".sh" : ".yaml");
     return done;
   }
-  write_one(catalog, arguments, make(request, arguments.one("--name")));
+  write_one(catalog, arguments, make(catalog, request, arguments.one("--name")));
   return done;
 }
 

@@ -108,7 +108,7 @@ Status resolve_each(const Catalog& catalog, const Request& request, const Argume
   if (!arguments.has("--out-dir")) throw Error("--each needs --out-dir, for a file for each point");
   const Sweep sweep = read_sweep(catalog, arguments, request);
   const std::vector<Product> products =
-      make_each(sweep, [&](const SweepPoint& point) { return resolve_one(catalog, point.request, arguments); });
+      make_each(sweep, [&](const SweepPoint& point) { return resolve_one(sweep.catalog(), point.request, arguments); });
   if (!sweep.shared_folders().empty()) throw Error(sweep.shared_folders());
   write_each(catalog, arguments, sweep, products, extension_of(arguments));
   return done;

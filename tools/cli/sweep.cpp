@@ -41,6 +41,9 @@ Sweep read_sweep(const Catalog& catalog, const Arguments& arguments, const Reque
 std::vector<Product> make_each(const Sweep& sweep, const std::function<Product(const SweepPoint&)>& make) {
   // Each refusal takes its time for suggestions, and more would tell nothing new.
   constexpr std::size_t most_bad_points = 50;
+  // No file is written until all have passed.
+  constexpr std::size_t most_gibibytes = 2;
+  std::size_t bytes = 0;
   std::vector<Product> products;
   std::vector<Report> good;
   std::vector<Report> bad;
@@ -51,7 +54,12 @@ std::vector<Product> make_each(const Sweep& sweep, const std::function<Product(c
     } catch (const Error& error) {
       point.name_in(bad.emplace_back(Report{point.name, error.diagnostics()}).diagnostics);
       if (bad.size() == most_bad_points) break;
+      continue;
     }
+    // Outputs are alike in size, so the first ones tell.
+    bytes += products.back().text.size();
+    if (bytes / products.size() * sweep.points().size() > most_gibibytes << 30U)
+      throw Error("the sweep's files would be larger than the limit of " + std::to_string(most_gibibytes) + " GiB");
   }
   if (!bad.empty()) throw Error(distinct_diagnostics(bad, false));
   print_diagnostics(distinct_diagnostics(good, false));

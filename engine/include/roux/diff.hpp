@@ -61,6 +61,8 @@ class ROUX_API Diff {
   /// Sorted by key.
   const std::vector<Change>& changes() const;
   const std::vector<Change>& params() const;
+  /// What the requests' override files have that was left out, and so was not compared.
+  std::vector<Diagnostic> warnings() const;
   /// What the two configs would need and achieve, by estimate.
   Outlook outlook_before() const;
   Outlook outlook_after() const;

@@ -39,6 +39,8 @@ class ROUX_API Sweep {
   Sweep(const Catalog& catalog, std::string_view recipe, const Request& request, const SweepOptions& options);
 
   const std::vector<SweepPoint>& points() const;
+  /// For resolving the points. It reads a file that is named by its path only once, so that all points see the same.
+  Catalog catalog() const;
   /// An error for each key by which two points would save checkpoints to one folder.
   const std::vector<Diagnostic>& shared_folders() const;
 
