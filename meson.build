@@ -8,9 +8,9 @@ project('roux', 'cpp', 'c',
 # Designated initialisers leave members at their defaults on purpose.
 add_project_arguments('-Wno-missing-field-initializers', '-ffunction-sections', '-fdata-sections', language: 'cpp')
 cpp = meson.get_compiler('cpp')
-# g++ 12 gives these two for sound uses of std::string.
+# g++ 12 gives these for sound uses of std::string.
 if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
-  add_project_arguments('-Wno-restrict', '-Wno-maybe-uninitialized', language: 'cpp')
+  add_project_arguments('-Wno-restrict', '-Wno-maybe-uninitialized', '-Wno-stringop-overflow', language: 'cpp')
 endif
 
 wheel = get_option('wheel')
@@ -29,7 +29,6 @@ if meson.is_subproject()
 endif
 
 subdir('tools/cli')
-
 
 # A copy, and not a link: a file that the linker has just written piecemeal starts 15% slower.
 custom_target('roux-in-build-folder',

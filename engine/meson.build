@@ -52,6 +52,7 @@ foundation = static_library('roux-foundation', foundation_sources,
   include_directories: engine_includes,
   dependencies: header_libraries,
   gnu_symbol_visibility: 'inlineshidden',
+  cpp_pch: 'pch/standard.hpp',
 )
 
 compiler = executable('roux-compile',
@@ -77,6 +78,7 @@ engine = static_library('roux-engine', engine_sources,
   dependencies: header_libraries,
   link_whole: foundation,
   gnu_symbol_visibility: 'inlineshidden',
+  cpp_pch: 'pch/standard.hpp',
 )
 
 if not wheel

@@ -91,7 +91,7 @@ class Parser {
     std::string text;
     for (std::size_t at = 0, backslashes = 0; at < rest_.size(); ++at) {
       if (rest_[at] == quote) {
-        text.resize(text.size() - (backslashes + 1) / 2);
+        text.erase(text.size() - (backslashes + 1) / 2);
         if (backslashes % 2 == 0) {
           rest_.remove_prefix(at + 1);
           return text;

@@ -27,6 +27,7 @@ roux_command = executable('roux', cli_sources,
   include_directories: public_includes,
   dependencies: [dependency('CLI11', include_type: 'system'), dependency('yaml-0.1', static: static_command), threads],
   link_with: engine,
+  cpp_pch: 'pch/api.hpp',
   link_args: static_command ? ['-static', '-Wl,--gc-sections'] : [],
   install: true,
 )
