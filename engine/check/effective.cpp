@@ -158,8 +158,8 @@ void SchemaEvaluator::trace_texts_into(std::vector<Target>& reads) {
   }
   known_count_ = kept;
   reads_ = &reads;
-  is_traced_ = cache_.array<bool>(schema_.keys.size());
-  traced_ = absent_values(cache_, schema_.keys.size());
+  is_traced_.assign(schema_.keys.size(), false);
+  traced_.assign(schema_.keys.size(), Value());
   traced_slots_.clear();
   for (const Target& read : reads) {
     if (read.slot != no_slot) is_new_to_trace(read.slot);
@@ -169,6 +169,8 @@ void SchemaEvaluator::trace_texts_into(std::vector<Target>& reads) {
 
 void SchemaEvaluator::stop_tracing() {
   reads_ = nullptr;
+  traced_slots_.clear();
+  traced_ = std::vector<Value>();
   read_slots_from(view_.values.data());
 }
 
@@ -196,7 +198,8 @@ Value SchemaEvaluator::read_saved(const Expr& name) {
 }
 
 bool SchemaEvaluator::is_new_to_trace(Slot slot) {
-  if (std::exchange(is_traced_[slot], true)) return false;
+  if (is_traced_[slot]) return false;
+  is_traced_[slot] = true;
   traced_slots_.push_back(slot);
   return true;
 }

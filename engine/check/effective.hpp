@@ -100,8 +100,8 @@ class SchemaEvaluator : public Evaluator {
   std::size_t known_count_ = 0;
   std::vector<Target>* reads_ = nullptr;
   /// By slot: whether a trace has noted it, and its value once that may be read directly.
-  std::span<bool> is_traced_;
-  std::span<Value> traced_;
+  std::vector<bool> is_traced_;
+  std::vector<Value> traced_;
   std::vector<Slot> traced_slots_;
   Places* places_ = nullptr;
   std::array<std::uint32_t, 4> place_{};  ///< By extent: where a gather is at.

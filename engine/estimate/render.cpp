@@ -112,7 +112,7 @@ std::string percent(double share) { return formatted("{:.0f}%", 100 * share); }
 
 std::string with_commas(double number) {
   std::string digits = formatted("{:.0f}", number);
-  for (std::ptrdiff_t at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(static_cast<std::size_t>(at), ",");
+  for (std::ptrdiff_t at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(digits.begin() + at, ',');
   return digits;
 }
 

@@ -33,16 +33,13 @@ bool Attempt::passes_with_aim() {
 }
 
 bool Attempt::mends() {
-  if (trial_ && !passes_with_aim()) {
-    judge_.reset();
-    trial_.reset();
-  }
-  return trial_ != nullptr;
+  if (!mends_) mends_ = trial_ && passes_with_aim();
+  return *mends_;
 }
 
 bool Attempt::is_clean() {
   // The cheaper question first.
-  if (!trial_ || (!breach_->rule().aim && !mends()) || has_plain_fault() || !mends()) return false;
+  if (((!trial_ || !breach_->rule().aim) && !mends()) || has_plain_fault() || !mends()) return false;
   const Verdict verdict = judge_->verdict();
   for (std::size_t i = 0; verdict.broken_count + verdict.failures.size() > 0 && i < verdict.outcomes.size(); ++i) {
     const bool is_fault = verdict.outcomes[i] == Outcome::broken || verdict.outcomes[i] == Outcome::failed;

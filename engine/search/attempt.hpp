@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "check/check.hpp"
 #include "check/judge.hpp"
@@ -15,10 +16,12 @@ class Attempt {
   /// `changed` is the slot whose write start-up must not ignore.
   Attempt(const Breach& breach, std::vector<Write> writes, Slot changed);
 
-  /// The config after start-up. Null if there is none, and once it is known not to mend the rule.
+  /// The config after start-up; null if there is none.
   const Effective* effective() const { return trial_ ? &trial_->effective : nullptr; }
   /// Whether the rule passes, with its aim.
   bool mends();
+  /// The same, if that has been worked out.
+  std::optional<bool> known_to_mend() const { return mends_; }
   /// Whether it also breaks no further rule.
   bool is_clean();
 
@@ -30,6 +33,7 @@ class Attempt {
   Slot changed_;
   std::unique_ptr<const Trial> trial_;
   std::unique_ptr<Judge> judge_;
+  std::optional<bool> mends_;
 };
 
 }  // namespace roux

@@ -2,29 +2,26 @@
 
 #include <vector>
 
-#include "search/attempt.hpp"
+#include "check/check.hpp"
 
 namespace roux {
 
-/// Runs a broken rule alone, with another value in one slot and all else as start-up has left it. That costs a
-/// fortieth of an attempt, but does not see what the recipe's formulas or start-up would make of the value.
+/// Runs a broken rule alone with each of some values in one slot, and all else as start-up has left it. That costs a
+/// small part of an attempt, but does not see what the recipe's formulas or start-up would make of a value.
 class Glance {
  public:
-  Glance(const Breach& breach, Slot slot);
+  Glance(const Breach& breach, Slot slot, std::span<const Value> values);
 
-  /// False if the rule stays broken.
-  bool may_mend(Value value);
-  /// Whether a real attempt with this value agrees in all that the glances have read, so that they can be trusted.
+  /// The values with which the rule does not stay broken.
+  const std::vector<Value>& hopeful() const { return hopeful_; }
+  /// Whether a real attempt with this value agrees in all that the rule has read, so that the glance can be trusted.
   bool agrees_with(const Effective& tried, Value value) const;
 
  private:
-  const Rule& rule_;
+  const Effective& before_;
   Slot slot_;
-  std::vector<Value> values_;
+  std::vector<Value> hopeful_;
   std::vector<Target> reads_;
-  Arena arena_;
-  Workspace workspace_{arena_};
-  SchemaEvaluator evaluator_;
 };
 
 }  // namespace roux

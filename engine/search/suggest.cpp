@@ -6,6 +6,7 @@
 #include "catalog/request.hpp"
 #include "core/json.hpp"
 #include "schema/types.hpp"
+#include "search/attempt.hpp"
 #include "search/glance.hpp"
 #include "search/suggest.hpp"
 
@@ -58,14 +59,20 @@ bool counts_by_gpus_option(const Resolved& resolved) {
   });
 }
 
+/// A value that does not work.
+struct Miss {
+  Value value;
+  /// Whether it mends the rule all the same. Where that takes an estimate, it is asked only if it is to be shown.
+  std::optional<bool> mends;
+};
+
 /// The values of one key that mend a rule.
 struct Found {
   Target target;
   Value now;
   std::vector<Value> values = {};
-  bool clean = false;  ///< Whether they break nothing else.
-  /// The attempts that were not clean, nearest first. Whether they mend the rule is asked only if it is to be shown.
-  std::vector<std::pair<Value, Attempt>> others = {};
+  bool clean = false;             ///< Whether they break nothing else.
+  std::vector<Miss> misses = {};  ///< Nearest first.
 
   bool are_on_one_side(Value one, Value other) const {
     return one.is_number() && other.is_number() && now.is_number() &&
@@ -79,21 +86,7 @@ struct Found {
   }
 
   std::ptrdiff_t misses_before(Value value) const {
-    return std::ranges::count_if(others, [&](const auto& other) { return are_on_one_side(value, other.first); });
-  }
-
-  void take_those_that_break_others() {
-    for (auto& [value, attempt] : others) {
-      if (has_room_for(value) && attempt.mends()) values.push_back(value);
-    }
-  }
-
-  /// A number that is nearer than one of the clean values, and mends this rule alone; absent if there is none.
-  Value nearer() {
-    for (auto& [value, attempt] : others) {
-      if (attempt.mends()) return value.is_number() ? value : Value();
-    }
-    return {};
+    return std::ranges::count_if(misses, [&](const Miss& miss) { return are_on_one_side(value, miss.value); });
   }
 };
 
@@ -117,10 +110,22 @@ class Search {
         found.values.push_back(value);
         found.clean = has_clean_ = true;
       } else {
-        found.others.emplace_back(value, std::move(tried));
+        found.misses.push_back({value, tried.known_to_mend()});
       }
     }
     return found;
+  }
+
+  void take_those_that_break_others(Found& found) const {
+    for (const Miss& miss : found.misses) {
+      if (found.has_room_for(miss.value) && mends(found.target, miss)) found.values.push_back(miss.value);
+    }
+  }
+
+  /// The nearest value that mends this rule but breaks another; absent if there is none.
+  Value nearest_miss(const Found& found) const {
+    const auto miss = std::ranges::find_if(found.misses, [&](const Miss& each) { return mends(found.target, each); });
+    return miss == found.misses.end() ? Value() : miss->value;
   }
 
   /// Whether `--layer NAME` would mend the rule, and break no other.
@@ -146,14 +151,13 @@ class Search {
     if (values.size() < fewest_worth_it || breach_.rule().aim || target.slot == no_slot || !target.path.empty() ||
         !can_afford_attempt())
       return std::nullopt;
-    Glance glance(breach_, target.slot);
-    std::vector<Value> hopeful;
-    std::ranges::copy_if(values, std::back_inserter(hopeful), [&](Value value) { return glance.may_mend(value); });
+    const Glance glance(breach_, target.slot, values);
+    const std::vector<Value>& hopeful = glance.hopeful();
     const Value first = hopeful.empty() ? values[0] : hopeful[0];
     Attempt witness = attempt(target, first);
     if (witness.effective() != nullptr && glance.agrees_with(*witness.effective(), first) &&
         !(hopeful.empty() && witness.mends()))
-      values = std::move(hopeful);
+      values = hopeful;
     return std::pair(first, std::move(witness));
   }
 
@@ -190,6 +194,10 @@ class Search {
     if (target.slot == schema_.gpu_count && counts_by_gpus_option(resolved_))
       writes.emplace_back(write_of(resolved_, {.slot = schema_.scaled}, value)).action = Action::scale;
     return {breach_, std::move(writes), target.slot};
+  }
+
+  bool mends(const Target& target, const Miss& miss) const {
+    return miss.mends ? *miss.mends : attempt(target, miss.value).mends();
   }
 
   bool can_afford_attempt() { return (work_ += work_of_trial(resolved_)) <= most_work; }
@@ -229,12 +237,13 @@ void add_suggestions(const Breach& breach, Diagnostic& error) {
     error.suggestions.push_back({"layers", Value::text(*layer).json(), formatted("--layer={}", *layer)});
     error.help.push_back(formatted("the layer {} would work", *layer));
   }
-  if (layer == rule.layers.end() && std::ranges::none_of(all, &Found::clean))
-    std::ranges::for_each(all, &Found::take_those_that_break_others);
+  if (layer == rule.layers.end() && std::ranges::none_of(all, &Found::clean)) {
+    for (Found& found : all) search.take_those_that_break_others(found);
+  }
   std::erase_if(all, [](const Found& found) { return found.values.empty(); });
-  if (all.size() > most_keys) all.erase(all.begin() + most_keys, all.end());
+  all.resize(std::min(all.size(), most_keys));
   const bool scales = counts_by_gpus_option(effective.resolved);
-  for (Found& found : all) {
+  for (const Found& found : all) {
     const Target& target = found.target;
     const std::string name = name_of(schema, target);
     std::vector<std::string> shown;
@@ -246,7 +255,7 @@ void add_suggestions(const Breach& breach, Diagnostic& error) {
     }
     error.help.push_back(formatted("{} = {} would {}", name, list_in_words(shown, "or"),
                                    found.clean ? "work" : "pass this rule, but not all others"));
-    if (const Value nearer = found.clean ? found.nearer() : Value(); nearer.is_number())
+    if (const Value nearer = found.clean ? search.nearest_miss(found) : Value(); nearer.is_number())
       error.help.back() += formatted("; {} passes this rule, but breaks another", show(nearer));
   }
   Arena arena;
