@@ -171,14 +171,24 @@ std::shared_ptr<const Precedent> Snapshot::judge_alone(std::shared_ptr<const Pla
   }
 }
 
+Snapshot::Earlier* Snapshot::earlier_of(const Resolved& config) const {
+  const std::shared_lock lock(mutex_);
+  const auto kept = earlier_.find(&config.plan());
+  return kept == earlier_.end() ? nullptr : &kept->second;
+}
+
+const Precedent* Snapshot::existing_precedent_for(const Resolved& config) const {
+  const Earlier* earlier = earlier_of(config);
+  return earlier == nullptr ? nullptr : earlier->ready.load();
+}
+
 const Precedent* Snapshot::precedent_for(const Resolved& config) const {
-  Earlier* earlier = nullptr;
-  {
-    const std::shared_lock lock(mutex_);
-    if (const auto kept = earlier_.find(&config.plan()); kept != earlier_.end()) earlier = &kept->second;
-  }
+  Earlier* earlier = earlier_of(config);
   if (earlier == nullptr || !(earlier->was_asked_for.load() || earlier->was_asked_for.exchange(true))) return nullptr;
-  std::call_once(earlier->judged, [&] { earlier->precedent = judge_alone(config.inputs.plan); });
+  std::call_once(earlier->judged, [&] {
+    earlier->precedent = judge_alone(config.inputs.plan);
+    earlier->ready = earlier->precedent.get();
+  });
   return earlier->precedent.get();
 }
 

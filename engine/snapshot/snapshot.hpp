@@ -53,6 +53,8 @@ class Snapshot {
   /// For checking a config whose plan this keeps, once that has been asked for before; otherwise null. It lives as long
   /// as this.
   const Precedent* precedent_for(const Resolved& config) const;
+  /// The same for a second look within one call, which is no sign that the recipe will be asked for again.
+  const Precedent* existing_precedent_for(const Resolved& config) const;
 
   const std::shared_ptr<const Roots> roots;
 
@@ -61,8 +63,10 @@ class Snapshot {
     std::atomic<bool> was_asked_for;
     std::once_flag judged;
     std::shared_ptr<const Precedent> precedent;
+    std::atomic<const Precedent*> ready;
   };
 
+  Earlier* earlier_of(const Resolved& config) const;
   std::shared_ptr<const Precedent> judge_alone(std::shared_ptr<const Plan> plan) const;
 
   Paths paths_;

@@ -4,26 +4,30 @@ import json
 import statistics
 from collections.abc import Iterator
 
-from timing import Command, Row, at_most, duration, figure, median, medians, output
+from timing import Command, Row, at_most, duration, figure, median, medians, medians_in_turn, output
 from workbench import TYPICAL, Bench, per_call
 
 MOST_GPUS = 16_384
 
 
-def in_jsonnet_runs(bench: Bench, what: str, seconds: float, required: float | None = None, goal: float = 1) -> Row:
-    runs = seconds / bench.jsonnet_seconds
-    targets = (at_most(runs, required), at_most(runs, goal)) if required else ()
+def in_runs_of(jsonnet_seconds: float, what: str, seconds: float, required: float | None = None) -> Row:
+    runs = seconds / jsonnet_seconds
+    targets = (at_most(runs, required), at_most(runs, 1)) if required else ()
     return Row(what, duration(seconds), f"{figure(runs)} Jsonnet runs", *targets)
 
 
 def estimates(bench: Bench) -> Iterator[Row]:
     """One estimate through each interface, and a model from its Hugging Face config."""
-    yield in_jsonnet_runs(bench, "`estimate` of one recipe", median([bench.roux, "estimate", TYPICAL], 100), 1)
+    yield in_runs_of(
+        bench.jsonnet_seconds, "`estimate` of one recipe", median([bench.roux, "estimate", TYPICAL], 100), 1
+    )
     for language, command in bench.loops("estimate").items():
         yield Row(f"A resolve and its estimate, through {language}", duration(per_call(command)))
     hub_config = bench.scratch / "config.json"
     hub_config.write_text(json.dumps({"architectures": ["DeepseekV3ForCausalLM"], "dtype": "bfloat16"}))
-    yield in_jsonnet_runs(bench, "`import` of a `config.json`", median([bench.roux, "import", hub_config], 100), 1)
+    yield in_runs_of(
+        bench.jsonnet_seconds, "`import` of a `config.json`", median([bench.roux, "import", hub_config], 100), 1
+    )
 
 
 def searches(bench: Bench) -> Iterator[Row]:
@@ -32,14 +36,16 @@ def searches(bench: Bench) -> Iterator[Row]:
     recipes = [each for each in listed if each["name"] in bench.configs]
     own: list[Command] = [[bench.roux, "fit", each["name"]] for each in recipes]
     times = medians(own, 1, "--ignore-failure")
-    yield in_jsonnet_runs(bench, f"`fit`, the median of {len(own)} recipes", statistics.median(times), 3)
-    yield in_jsonnet_runs(bench, "`fit`, the slowest of them", max(times), 15)
+    yield in_runs_of(bench.jsonnet_seconds, f"`fit`, the median of {len(own)} recipes", statistics.median(times), 3)
+    yield in_runs_of(bench.jsonnet_seconds, "`fit`, the slowest of them", max(times), 15)
     large = [
         [*command, f"--param=num_gpus={MOST_GPUS}", f"--set=train.global_batch_size={MOST_GPUS}"] for command in own
     ]
-    yield in_jsonnet_runs(bench, f"The slowest on {MOST_GPUS:,} GPUs", max(medians(large, 1, "--ignore-failure")), 15)
+    yield in_runs_of(
+        bench.jsonnet_seconds, f"The slowest on {MOST_GPUS:,} GPUs", max(medians(large, 1, "--ignore-failure")), 15
+    )
     fewest = median([bench.roux, "fit", TYPICAL, "--fewest-gpus"], 3)
-    yield in_jsonnet_runs(bench, "`fit --fewest-gpus` of the typical recipe", fewest)
+    yield in_runs_of(bench.jsonnet_seconds, "`fit --fewest-gpus` of the typical recipe", fewest)
     tried = json.loads(output([bench.roux, "fit", TYPICAL, "--format", "json"]))["tried"]
     for language, command in bench.loops("fit").items():
         seconds = per_call(command)
@@ -59,8 +65,9 @@ def sweeps(bench: Bench) -> Iterator[Row]:
     folder = bench.scratch / "sweep"
     lists = [f"--each=rng.seed={list(range(1, 51))}", "--each=train.global_batch_size=[4096, 8192]"]
     out = f"--out-dir={folder}"
-    for arguments in ("check",), ("estimate",), ("resolve", out), ("job", "--site=nvl72", out):
-        seconds = medians(
-            [[bench.roux, *arguments, bench.users_recipe, *lists]], 10, "--prepare", f"rm -rf '{folder}'"
-        )[0]
-        yield in_jsonnet_runs(bench, f"`{arguments[0]}` of a sweep of 100", seconds, 1)
+    kinds = [("check",), ("estimate",), ("resolve", out), ("job", "--site=nvl72", out)]
+    ours: list[Command] = [[bench.roux, *arguments, bench.users_recipe, *lists] for arguments in kinds]
+    jsonnet = bench.peers.commands(TYPICAL)["Jsonnet"]
+    *times, theirs = medians_in_turn([*ours, jsonnet], 5, 4, "--prepare", f"rm -rf '{folder}'")
+    for arguments, seconds in zip(kinds, times, strict=True):
+        yield in_runs_of(theirs, f"`{arguments[0]}` of a sweep of 100", seconds, 1)

@@ -38,9 +38,9 @@ def median(command: Command, runs: int, status: int = 0) -> float:
     return medians([command], runs, *(["--ignore-failure"] if status else []))[0]
 
 
-def medians_in_turn(commands: Sequence[Command], rounds: int, runs: int) -> list[float]:
+def medians_in_turn(commands: Sequence[Command], rounds: int, runs: int, *options: str) -> list[float]:
     """The commands take turns, so that a change in the machine's speed meets all alike."""
-    by_round = [medians(commands, runs, "--warmup=1") for _ in range(rounds)]
+    by_round = [medians(commands, runs, "--warmup=1", *options) for _ in range(rounds)]
     return [statistics.median(times) for times in zip(*by_round, strict=True)]
 
 

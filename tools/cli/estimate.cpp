@@ -39,10 +39,11 @@ Product estimate_one(const Catalog& catalog, const Request& request, const Argum
 Status estimate_each(const Catalog& catalog, const Request& request, const Arguments& arguments) {
   const Sweep sweep = read_sweep(catalog, arguments, request);
   const bool as_json = arguments.one("--format") == "json";
-  std::vector<Estimate> estimates;
+  std::vector<Estimate> estimates(sweep.points().size());
   const std::vector<Product> products = make_each(sweep, [&](const SweepPoint& point) {
     return estimate_one(sweep.catalog(), point.request, arguments, [&](const Config& config) {
-      Estimate& estimate = estimates.emplace_back(config.estimate());
+      Estimate& estimate = estimates[static_cast<std::size_t>(&point - sweep.points().data())];
+      estimate = config.estimate();
       estimate.recipe = point.name;
       if (!arguments.has("--out-dir")) return std::string();
       return as_json ? estimate.json() : estimate.text();

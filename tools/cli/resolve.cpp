@@ -1,14 +1,12 @@
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <future>
 #include <iterator>
 #include <set>
-#include <thread>
 #include <utility>
 
 #include "command.hpp"
 #include "io.hpp"
+#include "parallel.hpp"
 #include "sweep.hpp"
 
 namespace roux::cli {
@@ -73,16 +71,10 @@ Status resolve_all(const Catalog& catalog, const Request& request, const Argumen
   for (const FileInfo& recipe : recipes) check_output(catalog, path_for(recipe, arguments), std::span(&recipe.path, 1));
   make_folders(arguments.one("--out-dir"));
   std::vector<Outcome> outcomes(recipes.size());
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t i = next++; i < recipes.size(); i = next++)
-      outcomes[i] = resolve_to_file(catalog, recipes[i], request, arguments);
-  };
-  // More would only wait for the one folder. Where no thread can be started, a worker runs at `get`.
-  std::vector<std::future<void>> workers(std::clamp(std::thread::hardware_concurrency(), 1U, 4U) - 1);
-  for (std::future<void>& worker : workers) worker = std::async(work);
-  work();
-  for (std::future<void>& worker : workers) worker.get();
+  in_parallel(recipes.size(), [&](std::size_t i) {
+    outcomes[i] = resolve_to_file(catalog, recipes[i], request, arguments);
+    return true;
+  });
 
   Status status = done;
   std::set<std::string> written;

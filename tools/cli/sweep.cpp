@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "io.hpp"
+#include "parallel.hpp"
 
 namespace roux::cli {
 
@@ -43,23 +44,31 @@ std::vector<Product> make_each(const Sweep& sweep, const std::function<Product(c
   constexpr std::size_t most_bad_points = 50;
   // No file is written until all have passed.
   constexpr std::size_t most_gibibytes = 2;
-  std::size_t bytes = 0;
-  std::vector<Product> products;
+  const std::vector<SweepPoint>& points = sweep.points();
+  std::vector<Product> products(points.size());
+  std::vector<std::optional<Error>> errors(points.size());
+  std::atomic<std::size_t> error_count = 0;
+  std::atomic<bool> is_too_large = false;
+  in_parallel(points.size(), [&](std::size_t i) {
+    try {
+      products[i] = make(points[i]);
+      // Outputs are alike in size, so one tells.
+      if (products[i].text.size() * points.size() > most_gibibytes << 30U) is_too_large = true;
+    } catch (const Error& error) {
+      errors[i] = error;
+      ++error_count;
+    }
+    return error_count < most_bad_points && !is_too_large;
+  });
+  if (is_too_large)
+    throw Error("the sweep's files would be larger than the limit of " + std::to_string(most_gibibytes) + " GiB");
   std::vector<Report> good;
   std::vector<Report> bad;
-  for (const SweepPoint& point : sweep.points()) {
-    try {
-      products.push_back(make(point));
-      point.name_in(good.emplace_back(Report{point.name, products.back().diagnostics}).diagnostics);
-    } catch (const Error& error) {
-      point.name_in(bad.emplace_back(Report{point.name, error.diagnostics()}).diagnostics);
-      if (bad.size() == most_bad_points) break;
-      continue;
-    }
-    // Outputs are alike in size, so the first ones tell.
-    bytes += products.back().text.size();
-    if (bytes / products.size() * sweep.points().size() > most_gibibytes << 30U)
-      throw Error("the sweep's files would be larger than the limit of " + std::to_string(most_gibibytes) + " GiB");
+  for (std::size_t i = 0; i < points.size() && bad.size() < most_bad_points; ++i) {
+    const std::optional<Error>& error = errors[i];
+    std::vector<Report>& reports = error ? bad : good;
+    reports.push_back({points[i].name, error ? error->diagnostics() : products[i].diagnostics});
+    points[i].name_in(reports.back().diagnostics);
   }
   if (!bad.empty()) throw Error(distinct_diagnostics(bad, false));
   print_diagnostics(distinct_diagnostics(good, false));

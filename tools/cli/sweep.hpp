@@ -16,8 +16,8 @@ Option out_dir_option(std::string help);
 bool sweeps(const Arguments& arguments);
 Sweep read_sweep(const Catalog& catalog, const Arguments& arguments, const Request& request);
 
-/// Makes a product for each point, and prints each distinct diagnostic once. Throws roux::Error, naming the points, if
-/// any fails.
+/// Makes a product for each point, on several threads, and prints each distinct diagnostic once. Throws roux::Error,
+/// naming the points, if any fails.
 std::vector<Product> make_each(const Sweep& sweep, const std::function<Product(const SweepPoint&)>& make);
 /// A file for each point in --out-dir, whose paths it prints.
 void write_each(const Catalog& catalog, const Arguments& arguments, const Sweep& sweep,
