@@ -8,7 +8,11 @@ using Outcome = Verdict::Outcome;
 
 Attempt::Attempt(const Breach& breach, std::vector<Write> writes, Slot changed)
     : breach_(&breach), changed_(changed), trial_(try_change(breach.effective, std::move(writes))) {
-  if (trial_) judge_ = std::make_unique<Judge>(trial_->effective);
+  if (trial_) {
+    judge_ = std::make_unique<Judge>(trial_->effective);
+  } else {
+    mends_ = false;
+  }
 }
 
 /// A fault that shows without an estimate, which only the rules with an aim and the notes after them need.
@@ -33,13 +37,13 @@ bool Attempt::passes_with_aim() {
 }
 
 bool Attempt::mends() {
-  if (!mends_) mends_ = trial_ && passes_with_aim();
+  if (!mends_) mends_ = passes_with_aim();
   return *mends_;
 }
 
 bool Attempt::is_clean() {
-  // The cheaper question first.
-  if (((!trial_ || !breach_->rule().aim) && !mends()) || has_plain_fault() || !mends()) return false;
+  // The cheaper question first: an aim takes an estimate.
+  if (!trial_ || (breach_->rule().aim ? has_plain_fault() || !mends() : !mends() || has_plain_fault())) return false;
   const Verdict verdict = judge_->verdict();
   for (std::size_t i = 0; verdict.broken_count + verdict.failures.size() > 0 && i < verdict.outcomes.size(); ++i) {
     const bool is_fault = verdict.outcomes[i] == Outcome::broken || verdict.outcomes[i] == Outcome::failed;
