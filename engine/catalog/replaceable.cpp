@@ -19,8 +19,7 @@ std::string signature_of(std::string_view text) {
 
 bool is_in_root(const Roots& roots, const std::string& path) {
   const std::string folder = real_path(std::string(folder_of(path))) + '/';
-  return std::ranges::any_of(roots.list,
-                             [&](const auto& root) { return folder.starts_with(real_path(root->path()) + '/'); });
+  return std::ranges::any_of(roots.list, [&](const auto& root) { return root->encloses(folder); });
 }
 
 /// A flattened recipe has no kind, links or formulas, whichever version wrote it.

@@ -20,6 +20,8 @@ class Root {
   const std::shared_ptr<const Listing>& listing() const { return listing_; }
   const std::string& path() const { return listing_->path(); }
   bool shipped() const { return shipped_; }
+  /// Whether a path without links lies below this root's folder on the disk.
+  bool encloses(std::string_view real) const { return real.starts_with(real_path(path()) + '/'); }
   /// Sorted, each once. Site files are among them.
   const std::vector<std::string_view>& names() const { return listing_->names(); }
 

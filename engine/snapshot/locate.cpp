@@ -8,7 +8,7 @@ namespace {
 
 const Document* find_by_real_path(const Root& root, std::string_view name, const std::string& real) {
   // Looking for a user's file in the shipped catalogue would list all its folders.
-  if (root.shipped() && !real.starts_with(real_path(root.path()) + '/')) return nullptr;
+  if (root.shipped() && !root.encloses(real)) return nullptr;
   const auto found = root.find(name);
   return found.size() == 1 && real_path(found[0]->source.path) == real ? found[0] : nullptr;
 }

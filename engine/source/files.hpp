@@ -28,7 +28,7 @@ class Files {
   /// The bytes of a regular file, as they were at one moment.
   virtual std::string read(const std::string& path, std::size_t most_bytes) const = 0;
   /// These three follow links.
-  virtual bool is_file(const std::string& path) const { return !identity(path).empty() && !is_folder(path); }
+  virtual bool is_file(const std::string& path) const = 0;
   virtual bool is_folder(const std::string& path) const = 0;
   /// The same for two ways to one file or folder; empty if there is none. On the disk it is the absolute path.
   virtual std::string identity(const std::string& path) const = 0;

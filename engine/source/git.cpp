@@ -122,6 +122,7 @@ class GitFiles : public Files {
     return std::move(blob.content);
   }
 
+  bool is_file(const std::string& path) const override { return ask(path, 0).type == "blob"; }
   bool is_folder(const std::string& path) const override { return ask(path, 0).type == "tree"; }
   std::string identity(const std::string& path) const override { return ask(path, 0).id; }
 
